@@ -1,0 +1,178 @@
+version: "2"
+
+run:
+  build-tags: [interop]
+  timeout: 10m
+  allow-serial-runners: true
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/lakegate/lakegate]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecksumtype
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    gochecksumtype:
+      default-signifies-exhaustive: false
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # Imports point down the layers of docs/architecture.md. Each rule lists all that a layer may use of ours.
+      rules:
+        errs:
+          list-mode: lax
+          files: ["**/internal/errs/**", "!$test"]
+          deny: &layers
+            - {pkg: "github.com/lakegate/lakegate/", desc: "imports point down the layers"}
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+        names:
+          list-mode: lax
+          files: ["**/internal/names/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/names
+        jsondec:
+          list-mode: lax
+          files: ["**/internal/jsondec/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/jsondec
+        credential:
+          list-mode: lax
+          files: ["**/internal/credential/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+        cache:
+          list-mode: lax
+          files: ["**/internal/cache/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/cache
+        state:
+          list-mode: lax
+          files: ["**/internal/state/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/state
+        objstore:
+          list-mode: lax
+          files: ["**/internal/objstore/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/objstore
+        iceberg:
+          list-mode: lax
+          files: ["**/internal/iceberg/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/jsondec
+        hive:
+          list-mode: lax
+          files: ["**/internal/hive/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/cache
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/names
+        catalog:
+          list-mode: lax
+          files: ["**/internal/catalog/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/names
+        commit:
+          list-mode: lax
+          files: ["**/internal/commit/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/cache
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/commit
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+        source:
+          list-mode: lax
+          files: ["**/internal/source/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/commit
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/source
+            - github.com/lakegate/lakegate/internal/state
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/server
+        config:
+          list-mode: lax
+          files: ["**/internal/config/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/config
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+        app:
+          files: ["**/internal/app/**"]
+          deny:
+            - {pkg: github.com/lakegate/lakegate/internal/cli, desc: "imports point down the layers"}
