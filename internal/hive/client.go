@@ -1,0 +1,144 @@
+// Package hive is a client of the Hive Metastore, versions 2.3 to 4.x.
+//
+// A read that loses its connection is tried on another. A write is sent at
+// most once, and fails in one of three ways: [*NotSentError], [*Exception] or
+// [*UnansweredError]. A metastore that cannot be reached is errs.Unavailable,
+// and never an absence.
+package hive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+// Options configure a [Client]. Only URIs is required.
+type Options struct {
+	URIs           []string // thrift://host:port, of servers that share one database
+	Transport      wire.Transport
+	User           string        // announced by set_ugi, if not empty
+	Timeout        time.Duration // of one call, with its wait for a connection
+	LockTimeout    time.Duration // of the wait for a lock
+	MaxConnections int
+	MaxMessageSize int64
+	Log            *slog.Logger
+	// Dial connects to a host:port; by default, over TCP.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	pool        *pool
+	background  *background
+	timeout     time.Duration
+	lockTimeout time.Duration
+	user, host  string
+	log         *slog.Logger
+}
+
+// New returns a client, which connects when it is first used.
+func New(opts Options) (*Client, error) {
+	opts.Timeout = cmp.Or(opts.Timeout, time.Minute)
+	opts.MaxConnections = cmp.Or(opts.MaxConnections, 32)
+	opts.MaxMessageSize = cmp.Or(opts.MaxMessageSize, 256<<20)
+	if opts.Dial == nil {
+		opts.Dial = func(ctx context.Context, address string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "tcp", address)
+		}
+	}
+	pool, err := newPool(opts)
+	if err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname() // only labels our locks
+	return &Client{
+		pool:        pool,
+		background:  newBackground(),
+		timeout:     opts.Timeout,
+		lockTimeout: cmp.Or(opts.LockTimeout, 3*time.Minute),
+		user:        cmp.Or(opts.User, processUser(), "lakegate"),
+		host:        cmp.Or(host, "unknown"),
+		log:         cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+	}, nil
+}
+
+func processUser() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return ""
+}
+
+// User returns the name that owns this client's locks: Options.User, or else the process's user.
+func (c *Client) User() string { return c.user }
+
+// Close makes a last attempt to free the locks that are held in the
+// background, and closes the connections. Calls under way run to their end.
+func (c *Client) Close() {
+	c.background.stop()
+	c.pool.close()
+}
+
+// request is one way to ask for something.
+type request struct {
+	method *method
+	args   wire.Struct
+	held   *Lock // if not nil, the request is sent only while this is ours
+}
+
+// call sends whichever of the equivalent requests the server has a method
+// for, and returns the body of its reply.
+func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError(c.timeout))
+	defer cancel()
+	once := forms[0].method.access == write
+
+	var failures error
+	for range len(c.pool.servers) + 1 { // the first connection may only have been stale
+		conn, err := c.pool.get(ctx)
+		if err != nil {
+			failures = err
+			break
+		}
+		reply, err := conn.callAny(ctx, forms)
+		broken := conn.broken
+		c.pool.put(ctx, conn)
+		if _, answered := errors.AsType[*Exception](err); answered || err == nil {
+			return reply, err
+		}
+		_, unsent := errors.AsType[*NotSentError](err)
+		failures = fmt.Errorf("%s: %w", conn.server.uri, err)
+		if once && !unsent {
+			return nil, &UnansweredError{unavailable(forms[0].method, failures)}
+		}
+		if !broken || ctx.Err() != nil || errs.Is(err, errs.TooLarge) {
+			break
+		}
+	}
+	if once {
+		return nil, &NotSentError{unavailable(forms[0].method, failures)}
+	}
+	return nil, unavailable(forms[0].method, failures)
+}
+
+func unavailable(m *method, cause error) error {
+	return errs.Unavailable.Errorf("Hive Metastore is unavailable for %s: %w", m.name, cause)
+}
+
+// result returns what a method that has a result returned.
+func result[V wire.Value](reply wire.Struct, err error) (V, error) {
+	v, ok := wire.Lookup[V](reply, 0)
+	if err == nil && !ok {
+		err = &UnansweredError{errs.Unavailable.Errorf("Hive Metastore sent a reply without its result")}
+	}
+	return v, err
+}

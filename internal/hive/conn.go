@@ -1,0 +1,173 @@
+package hive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+// pingAfter is how long a connection may rest before a write must test it. A
+// server that closes one is noticed at once, but a lost host says nothing.
+const pingAfter = time.Second
+
+// conn is a connection with one call at a time.
+type conn struct {
+	server    *server
+	socket    net.Conn
+	transport wire.Transport
+	seq       int32
+	lastReply time.Time
+	broken    bool
+
+	replies chan wire.Message // closed when the stream ends
+	readErr error             // why; set before that
+}
+
+func newConn(s *server, socket net.Conn, transport wire.Transport, maxSize int64) *conn {
+	c := &conn{
+		server:    s,
+		socket:    socket,
+		transport: transport,
+		lastReply: time.Now(),
+		replies:   make(chan wire.Message, 1),
+	}
+	go c.receive(wire.NewReader(socket, transport, maxSize))
+	return c
+}
+
+// receive reads even while the connection is idle, to see the server close it.
+func (c *conn) receive(r *wire.Reader) {
+	defer close(c.replies)
+	defer c.socket.Close()
+	for {
+		m, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			err = errors.New("the server closed the connection")
+		}
+		if err != nil {
+			c.readErr = err
+			return
+		}
+		select {
+		case c.replies <- m:
+		default:
+			c.readErr = errUnasked
+			return
+		}
+	}
+}
+
+var errUnasked = errors.New("the server answered a call that was not made")
+
+func (c *conn) close() {
+	c.broken = true
+	c.socket.Close()
+}
+
+// callAny tries the forms of a request in turn, starting with the one that
+// this server last accepted. So an upgrade that removes it costs one call.
+func (c *conn) callAny(ctx context.Context, forms []request) (wire.Struct, error) {
+	if err := c.prepare(ctx, forms[0]); err != nil {
+		// Not wrapped: an exception met on the way is no answer to the request.
+		return nil, &NotSentError{errors.New(err.Error())}
+	}
+	first := c.server.acceptedForm(forms[0].method)
+	for i := range forms {
+		form := (first + i) % len(forms)
+		reply, err := c.call(ctx, forms[form])
+		if errors.Is(err, errUnknownMethod) {
+			continue
+		}
+		if i > 0 && !c.broken {
+			c.server.forms.Store(forms[0].method, form)
+		}
+		return reply, err
+	}
+	return nil, &NotSentError{errUnknownMethod}
+}
+
+// prepare makes the checks that come last before a write leaves.
+func (c *conn) prepare(ctx context.Context, req request) error {
+	if req.held != nil {
+		if err := req.held.confirm(ctx, c); err != nil {
+			return err
+		}
+	}
+	if req.method.access == write && time.Since(c.lastReply) > pingAfter {
+		if _, err := c.call(ctx, request{method: getStatus}); c.broken {
+			return err
+		}
+	}
+	return nil
+}
+
+// call makes one round trip, and breaks the connection unless that is completed.
+func (c *conn) call(ctx context.Context, req request) (wire.Struct, error) {
+	if ctx.Err() != nil {
+		return nil, &NotSentError{context.Cause(ctx)}
+	}
+	stop := context.AfterFunc(ctx, func() { c.socket.Close() })
+	reply, err := c.exchange(ctx, req)
+	if !stop() || err != nil {
+		c.close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.lastReply = time.Now()
+	return c.interpret(req.method, reply)
+}
+
+func (c *conn) exchange(ctx context.Context, req request) (wire.Message, error) {
+	select {
+	case _, open := <-c.replies:
+		if open {
+			return wire.Message{}, &NotSentError{errUnasked}
+		}
+		return wire.Message{}, &NotSentError{c.readErr}
+	default:
+	}
+
+	c.seq++
+	out := wire.Message{Name: req.method.name, Kind: wire.Call, Seq: c.seq, Body: req.args}.Append(nil, c.transport)
+	if n, err := c.socket.Write(out); n < len(out) { // a server acts only on a whole message
+		return wire.Message{}, &NotSentError{cmp.Or(context.Cause(ctx), err)}
+	}
+
+	reply, open := <-c.replies
+	switch {
+	case !open:
+		return reply, cmp.Or(context.Cause(ctx), c.readErr)
+	case reply.Seq != c.seq || reply.Name != req.method.name,
+		reply.Kind != wire.Reply && reply.Kind != wire.Exception:
+		return reply, errUnasked
+	}
+	return reply, nil
+}
+
+func (c *conn) interpret(m *method, reply wire.Message) (wire.Struct, error) {
+	if reply.Kind == wire.Exception {
+		const unknownMethod = 1
+		if wire.Get[wire.I32](reply.Body, 2) == unknownMethod {
+			return nil, errUnknownMethod
+		}
+		return nil, fmt.Errorf("the server failed: %s", reply.Body.Text(1))
+	}
+	for _, f := range reply.Body {
+		if f.ID == 0 {
+			continue
+		}
+		thrown, _ := f.Value.(wire.Struct)
+		if f.ID < 0 || int(f.ID) > len(m.throws) {
+			return nil, fmt.Errorf("the server threw an exception of an unknown type: %s", thrown.Text(1))
+		}
+		return nil, &Exception{URI: c.server.uri, Method: m.name, Type: m.throws[f.ID-1], Message: thrown.Text(1)}
+	}
+	return reply.Body, nil
+}
