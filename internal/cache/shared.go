@@ -1,0 +1,77 @@
+// Package cache holds the pieces that spare a source repeated work without
+// ever serving an old answer.
+package cache
+
+import (
+	"context"
+	"sync"
+)
+
+// Shared runs one read at a time for each key, on behalf of all who wait.
+//
+// Unlike singleflight, it never hands a caller a read that was already under
+// way, which could predate a write that the caller has seen. Callers that
+// arrive during a read share the next one. The zero Shared is ready to use.
+type Shared[V any] struct {
+	mu sync.Mutex
+	// next has a key while a read of it runs. The value is the read to follow, if anyone waits.
+	next map[string]*flight[V]
+}
+
+type flight[V any] struct {
+	read  func() (V, error)
+	done  chan struct{}
+	value V
+	err   error
+}
+
+// Do returns the result of a read of key that began after Do was called.
+// Every read given for one key must be equivalent, and must end by itself.
+func (s *Shared[V]) Do(ctx context.Context, key string, read func(context.Context) (V, error)) (V, error) {
+	f := s.join(ctx, key, read)
+	if f == nil {
+		defer s.startNext(key)
+		return read(ctx)
+	}
+	select {
+	case <-f.done:
+		return f.value, f.err
+	case <-ctx.Done():
+		var none V
+		return none, context.Cause(ctx)
+	}
+}
+
+// join returns the flight to wait for, or nil if the caller is to read now, for itself.
+func (s *Shared[V]) join(ctx context.Context, key string, read func(context.Context) (V, error)) *flight[V] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f, running := s.next[key]
+	if running && f == nil {
+		f = &flight[V]{
+			read: func() (V, error) { return read(context.WithoutCancel(ctx)) },
+			done: make(chan struct{}),
+		}
+	}
+	if s.next == nil {
+		s.next = make(map[string]*flight[V])
+	}
+	s.next[key] = f
+	return f
+}
+
+func (s *Shared[V]) startNext(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.next[key]
+	if f == nil {
+		delete(s.next, key)
+		return
+	}
+	s.next[key] = nil
+	go func() {
+		f.value, f.err = f.read()
+		s.startNext(key)
+		close(f.done)
+	}()
+}
