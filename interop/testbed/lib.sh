@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by every launcher. A launcher installs what it needs on first use; given --install, it does only that.
 
+# shellcheck disable=SC2034 # The launchers use it.
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${TESTBED_CACHE:-$HOME/.cache/lakegate-testbed}
 
@@ -41,7 +42,7 @@ maven() {
 # jars NAME POM: adds the dependencies of POM to $classpath.
 jars() {
   once "$1" "$(<"$2")" copy_jars "$2"
-  classpath+=${classpath:+:}$home/lib/*
+  classpath+="${classpath:+:}$home/lib/*"
 }
 
 copy_jars() {

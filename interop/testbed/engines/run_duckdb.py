@@ -18,7 +18,9 @@ def connect(url: str, catalogs: str, *settings: str) -> duckdb.DuckDBPyConnectio
         db.execute(f"LOAD {quote(str(next(package.rglob('*.duckdb_extension'))))}")
 
     options = {"endpoint": url, "authorization_type": "none"}
-    options.update(setting.split("=", 1) for setting in settings)
+    for setting in settings:
+        key, value = setting.split("=", 1)
+        options[key] = value
     listed = ", ".join(f"{key} {quote(value)}" for key, value in options.items())
     for name in catalogs.split(","):
         db.execute(f"ATTACH {quote(name)} AS {name} (TYPE iceberg, {listed})")

@@ -1,0 +1,29 @@
+.PHONY: build test race lint fuzz bench-micro interop test-full
+
+# Down to bench-micro these need only Go, and race a C compiler.
+build:
+	CGO_ENABLED=0 go build -o bin/lakegate ./cmd/lakegate
+
+test:
+	go test ./...
+
+race:
+	go test -race ./...
+
+# FUZZTIME is per target: a count of executions (5000x) or a duration (1m).
+fuzz:
+	.ci/fuzz $(FUZZTIME)
+
+BENCHTIME ?= 1s
+bench-micro:
+	go test -run '^$$' -bench . -benchmem -benchtime $(BENCHTIME) ./internal/...
+
+# The rest install their tools on first use; interop/README.md lists what that needs.
+lint:
+	.ci/lint
+
+interop:
+	go test -tags interop -p 1 -count=1 -timeout 60m ./interop/...
+
+test-full: race
+	LAKEGATE_FULL=1 $(MAKE) interop
