@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -79,8 +80,11 @@ func confine(cmd *exec.Cmd, scratch string) *exec.Cmd {
 	return cmd
 }
 
+// tail is the end of a log, less the frames of Java's stack traces, which would fill it.
 func tail(text string) string {
 	const keep = 60
-	lines := strings.SplitAfter(text, "\n")
+	lines := slices.DeleteFunc(strings.SplitAfter(text, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "\tat ")
+	})
 	return strings.Join(lines[max(0, len(lines)-keep):], "")
 }
