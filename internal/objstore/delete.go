@@ -126,10 +126,14 @@ func (d *deleter) deleteBatch(ctx context.Context, batch []target) {
 		if failed != nil || failure == nil {
 			batch = slices.DeleteFunc(batch, func(t target) bool {
 				err := failed[t.key]
-				if err != nil && describe(OpDeleteBatch, t.location, err).retriable() {
+				switch {
+				case err != nil && describe(OpDeleteBatch, t.location, err).retriable():
 					return false
+				case errs.Is(err, errs.Unsupported):
+					d.deleteSingly(ctx, []target{t})
+				default:
+					d.settle(t, OpDeleteBatch, err)
 				}
-				d.settle(t, OpDeleteBatch, err)
 				return true
 			})
 		}

@@ -34,7 +34,8 @@ type Driver interface {
 	// succeed, or fail with NotFound.
 	Delete(ctx context.Context, key string) error
 	// DeleteBatch removes up to Traits.BatchSize keys, and returns the failure
-	// of each key that may remain. After Unsupported, the client uses Delete.
+	// of each key that may remain. After Unsupported, for the batch or for a
+	// key, the client uses Delete.
 	DeleteBatch(ctx context.Context, keys []string) (failed map[string]error, err error)
 
 	// BeginUpload starts a multipart upload, and returns its id.

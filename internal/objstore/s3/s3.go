@@ -1,0 +1,130 @@
+// Package s3 is the storage driver for Amazon S3 and the stores that speak its protocol.
+package s3
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/objstore/transport"
+)
+
+// Driver speaks to one bucket.
+type Driver struct {
+	api     *s3.Client
+	http    *http.Client
+	bucket  *string
+	manager *credential.Manager[aws.Credentials] // nil if anonymous
+}
+
+var _ objstore.Driver = (*Driver)(nil)
+
+// New returns a driver, which must be closed. It waits for no request.
+func New(opts Options) (*Driver, error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	httpClient, err := transport.New(opts.Transport)
+	if err != nil {
+		return nil, err
+	}
+	d := &Driver{http: httpClient, bucket: new(opts.Bucket), api: s3.New(s3.Options{
+		Region:       opts.region(),
+		BaseEndpoint: optional(opts.Endpoint),
+		UsePathStyle: opts.PathStyle,
+		HTTPClient:   httpClient,
+		APIOptions:   []func(*middleware.Stack) error{withoutAcceptEncoding},
+		// Each of these would be a request that the client does not see.
+		Retryer:                     aws.NopRetryer{},
+		DisableS3ExpressSessionAuth: new(true),
+		// Some stores keep the framing of the SDK's default checksums as content.
+		RequestChecksumCalculation:   aws.RequestChecksumCalculationWhenRequired,
+		ResponseChecksumValidation:   aws.ResponseChecksumValidationWhenRequired,
+		ContinueHeaderThresholdBytes: -1,
+	})}
+	if opts.Credentials != CredentialsAnonymous {
+		d.manager = newManager(opts)
+	}
+	return d, nil
+}
+
+// Traits implements [objstore.Driver].
+func (*Driver) Traits() objstore.Traits { return objstore.Traits{BatchSize: 1000} }
+
+// Close implements [objstore.Driver].
+func (d *Driver) Close() error {
+	if d.manager != nil {
+		d.manager.Close()
+	}
+	d.http.CloseIdleConnections()
+	return nil
+}
+
+// Get implements [objstore.Driver].
+func (d *Driver) Get(ctx context.Context, key string, span objstore.Span) (io.ReadCloser, objstore.Object, error) {
+	in := &s3.GetObjectInput{Bucket: d.bucket, Key: &key, Range: byteRange(span)}
+	out, err := send(ctx, d, d.api.GetObject, in)
+	if err != nil {
+		return nil, objstore.Object{}, err
+	}
+	object := objstore.Object{Key: key, Size: -1, Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}
+	if out.ContentLength != nil {
+		object.Size = *out.ContentLength
+	}
+	if in.Range != nil {
+		var first, last int64
+		_, err := fmt.Sscanf(aws.ToString(out.ContentRange), "bytes %d-%d/%d", &first, &last, &object.Size)
+		if err != nil || first != span.Offset {
+			out.Body.Close()
+			return nil, objstore.Object{}, errs.Unavailable.Errorf("the store answered Range %q with Content-Range %q", *in.Range, aws.ToString(out.ContentRange))
+		}
+	}
+	return out.Body, object, nil
+}
+
+func byteRange(span objstore.Span) *string {
+	if span == (objstore.Span{}) {
+		return nil
+	}
+	last := ""
+	if span.Length > 0 {
+		last = strconv.FormatInt(span.Offset+span.Length-1, 10)
+	}
+	return new(fmt.Sprintf("bytes=%d-%s", span.Offset, last))
+}
+
+// Stat implements [objstore.Driver]. S3 answers it alike for a missing key and
+// for a missing bucket.
+func (d *Driver) Stat(ctx context.Context, key string) (objstore.Object, error) {
+	out, err := send(ctx, d, d.api.HeadObject, &s3.HeadObjectInput{Bucket: d.bucket, Key: &key})
+	if err != nil {
+		return objstore.Object{}, err
+	}
+	return objstore.Object{Key: key, Size: aws.ToInt64(out.ContentLength), Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}, nil
+}
+
+// Put implements [objstore.Driver].
+func (d *Driver) Put(ctx context.Context, key string, data []byte) error {
+	_, err := send(ctx, d, d.api.PutObject, &s3.PutObjectInput{Bucket: d.bucket, Key: &key, Body: bytes.NewReader(data)}, withContentMD5)
+	return err
+}
+
+// Create implements [objstore.Driver].
+func (d *Driver) Create(ctx context.Context, key string, data []byte) error {
+	in := &s3.PutObjectInput{Bucket: d.bucket, Key: &key, Body: bytes.NewReader(data), IfNoneMatch: new("*")}
+	_, err := send(ctx, d, d.api.PutObject, in, withContentMD5)
+	if e := failure(err); e.Status == http.StatusPreconditionFailed {
+		e.Kind = errs.AlreadyExists
+	}
+	return err
+}
