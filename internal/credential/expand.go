@@ -9,8 +9,8 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 )
 
-// maxFileSize is far above any key or token, and stops a path such as /dev/zero.
-const maxFileSize = 1 << 20
+// maxSecretSize is far above any key or token, and stops a path such as /dev/zero.
+const maxSecretSize = 1 << 20
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
@@ -70,11 +70,11 @@ func readFile(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	content, err := io.ReadAll(io.LimitReader(f, maxSecretSize+1))
 	if err != nil {
 		return "", err
 	}
-	if len(content) > maxFileSize {
+	if len(content) > maxSecretSize {
 		return "", errs.Invalid.Errorf("the file is larger than 1 MiB")
 	}
 	if line, ok := strings.CutSuffix(string(content), "\n"); ok {
