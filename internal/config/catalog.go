@@ -1,0 +1,139 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The types of catalog.
+const (
+	Native = "native"
+	HMS    = "hms"
+)
+
+// Catalog is one catalog that lakegate serves.
+type Catalog struct {
+	Type string `yaml:"type"`
+	// Location is where new tables go. It and AllowedLocations are URIs once validated.
+	Location         string   `yaml:"location"`
+	AllowedLocations []string `yaml:"allowed_locations"`
+	Metastore        `yaml:",inline"`
+}
+
+// Metastore holds the keys that only a catalog of type hms takes.
+type Metastore struct {
+	URI                 []string `yaml:"uri"`
+	Transport           string   `yaml:"transport"`
+	User                string   `yaml:"user"`
+	Timeout             Duration `yaml:"timeout"`
+	LockTimeout         Duration `yaml:"lock_timeout"`
+	MaxConnections      int      `yaml:"max_connections"`
+	ConditionalAlter    bool     `yaml:"conditional_alter"`
+	SendExpectedPointer bool     `yaml:"send_expected_pointer"`
+}
+
+func (c *Catalog) setDefaults() {
+	c.Transport = "plain"
+	c.Timeout = Duration(time.Minute)
+	c.LockTimeout = Duration(3 * time.Minute)
+	c.MaxConnections = 32
+	c.SendExpectedPointer = true
+}
+
+// A catalog's name is a segment of URLs, which clients do not escape, and of paths.
+var catalogName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,254}$`)
+
+func (c *Config) validateCatalogs(r *report) {
+	names := slices.Sorted(maps.Keys(c.Catalogs))
+	for _, name := range names {
+		path, catalog := "catalogs."+name, c.Catalogs[name]
+		if !catalogName.MatchString(name) {
+			r.addf(path, "a catalog's name may hold only letters, digits, _ and -")
+		}
+		if catalog.Type == Native && catalog.Location == "" {
+			catalog.Location = filepath.Join(absolute(r, "data", c.Data), "warehouse", name)
+		}
+		catalog.validate(r, path)
+		c.Catalogs[name] = catalog
+	}
+
+	if c.DefaultCatalog != "" {
+		oneOf(r, "default_catalog", c.DefaultCatalog, names...)
+	} else if len(names) == 1 {
+		c.DefaultCatalog = names[0]
+	}
+}
+
+func (c *Catalog) validate(r *report, path string) {
+	oneOf(r, path+".type", c.Type, Native, HMS)
+	switch c.Type {
+	case Native:
+		for _, key := range slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[Metastore]()))) {
+			if r.inFile(path + "." + key) {
+				r.addf(path+"."+key, "applies only to a catalog of type %s", HMS)
+			}
+		}
+	case HMS:
+		c.Metastore.validate(r, path)
+	default:
+		return
+	}
+
+	c.Location = locationURI(r, path+".location", c.Location)
+	for i, location := range c.AllowedLocations {
+		c.AllowedLocations[i] = locationURI(r, fmt.Sprintf("%s.allowed_locations[%d]", path, i), location)
+	}
+}
+
+func (m *Metastore) validate(r *report, path string) {
+	// hive.metastore.uris has commas, and is often pasted whole.
+	m.URI = strings.FieldsFunc(strings.Join(m.URI, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(m.URI) == 0 {
+		r.addf(path+".uri", "is required, such as thrift://localhost:9083")
+	}
+	for _, uri := range m.URI {
+		if u, err := url.Parse(uri); err != nil || u.Scheme != "thrift" || u.Hostname() == "" || !isPort(u.Port()) {
+			r.addf(path+".uri", "want thrift://HOST:PORT, got %q", uri)
+		}
+	}
+	oneOf(r, path+".transport", m.Transport, "plain", "framed")
+	positive(r, path+".timeout", m.Timeout)
+	positive(r, path+".lock_timeout", m.LockTimeout)
+	positive(r, path+".max_connections", m.MaxConnections)
+	if m.ConditionalAlter && !m.SendExpectedPointer {
+		r.addf(path+".send_expected_pointer", "cannot be false under conditional_alter, which relies on it")
+	}
+}
+
+var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:/`)
+
+// locationURI makes a URI of a plain path, since engines need the scheme.
+func locationURI(r *report, path, location string) string {
+	switch {
+	case location == "":
+		r.addf(path, "is required: a folder or a URI, such as s3://bucket/warehouse")
+		return ""
+	case hasScheme.MatchString(location):
+		return location
+	default:
+		return "file://" + filepath.ToSlash(absolute(r, path, location))
+	}
+}
+
+func absolute(r *report, path, folder string) string {
+	if strings.HasPrefix(folder, "~") {
+		r.addf(path, "~ is not expanded: write ${HOME}")
+	}
+	abs, err := filepath.Abs(folder)
+	if err != nil {
+		r.addf(path, "%v", err)
+	}
+	return abs
+}

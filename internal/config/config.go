@@ -1,0 +1,136 @@
+// Package config defines the configuration file: its schema, defaults and validation.
+package config
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+)
+
+// Config is a whole, valid configuration, with defaults filled in.
+type Config struct {
+	Listen         string             `yaml:"listen"`
+	Data           string             `yaml:"data"`
+	DefaultCatalog string             `yaml:"default_catalog"`
+	Catalogs       map[string]Catalog `yaml:"catalogs"`
+	Cache          Cache              `yaml:"cache"`
+	Limits         Limits             `yaml:"limits"`
+	Log            Log                `yaml:"log"`
+}
+
+// Cache bounds what is kept in memory.
+type Cache struct {
+	MaxSize Size `yaml:"max_size"`
+}
+
+// Limits bound input. Sizes count after decompression.
+type Limits struct {
+	RequestSize       Size `yaml:"request_size"`
+	MetadataSize      Size `yaml:"metadata_size"`
+	ThriftMessageSize Size `yaml:"thrift_message_size"`
+}
+
+// Log says what is logged, and how.
+type Log struct {
+	Level  slog.Level `yaml:"level"`
+	Format string     `yaml:"format"`
+}
+
+// Defaults that flags describe too.
+const (
+	DefaultListen = "127.0.0.1:8181"
+	DefaultData   = "./lakegate-data"
+)
+
+func (c *Config) setDefaults() {
+	c.Listen = DefaultListen
+	c.Data = DefaultData
+	c.Cache = Cache{MaxSize: 512 * MiB}
+	c.Limits = Limits{RequestSize: 64 * MiB, MetadataSize: 512 * MiB, ThriftMessageSize: 256 * MiB}
+	c.Log = Log{Level: slog.LevelInfo, Format: "text"}
+}
+
+// Flags are the settings of the command line, which outrank the file's. Empty means not given.
+type Flags struct {
+	Listen, Data string
+	// HMS and Location describe the only catalog, when the file has none.
+	HMS      []string
+	Location string
+}
+
+// Load reads the file at path, if path is not empty. It reports every mistake, each with its line.
+func Load(path string, flags Flags) (*Config, error) {
+	var text []byte
+	if path != "" {
+		var err error
+		if text, err = os.ReadFile(path); err != nil {
+			return nil, fmt.Errorf("read the config file: %w", err)
+		}
+	}
+	return Parse(path, text, flags)
+}
+
+// Parse is [Load] for a file that has been read.
+func Parse(name string, text []byte, flags Flags) (*Config, error) {
+	var c Config
+	c.setDefaults()
+	r := newReport(name)
+	decode(r, text, &c)
+	if err := r.err(); err != nil {
+		return nil, err // validating half a file would only add noise
+	}
+	c.applyFlags(r, flags)
+	c.validate(r)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return &c, nil
+}
+
+func (c *Config) applyFlags(r *report, flags Flags) {
+	if flags.Listen != "" {
+		c.Listen = flags.Listen
+		r.setByFlag("listen", "--listen")
+	}
+	if flags.Data != "" {
+		c.Data = flags.Data
+		r.setByFlag("data", "--data")
+	}
+	if len(c.Catalogs) > 0 {
+		if flags.HMS != nil || flags.Location != "" {
+			r.addf("catalogs", "is set, so --hms and --location cannot be: describe every catalog in the file")
+		}
+		return
+	}
+
+	name, only := "lake", Catalog{Type: Native, Location: flags.Location}
+	only.setDefaults()
+	if flags.HMS != nil {
+		name, only.Type, only.URI = "hive", HMS, flags.HMS
+	}
+	c.Catalogs = map[string]Catalog{name: only}
+	r.setByFlag("catalogs."+name+".uri", "--hms")
+	r.setByFlag("catalogs."+name+".location", "--location")
+}
+
+// validate checks c, and fills in the defaults that depend on other keys.
+func (c *Config) validate(r *report) {
+	if _, port, err := net.SplitHostPort(c.Listen); err != nil || !isPort(port) {
+		r.addf("listen", "want HOST:PORT, such as %s, got %q", DefaultListen, c.Listen)
+	}
+	if c.Data == "" {
+		r.addf("data", "must not be empty")
+	}
+	c.validateCatalogs(r)
+	positive(r, "limits.request_size", c.Limits.RequestSize)
+	positive(r, "limits.metadata_size", c.Limits.MetadataSize)
+	positive(r, "limits.thrift_message_size", c.Limits.ThriftMessageSize)
+	oneOf(r, "log.format", c.Log.Format, "text", "json")
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
+}

@@ -1,0 +1,252 @@
+package config
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lakegate/lakegate/internal/credential"
+)
+
+// A decoder fills a struct from YAML's syntax tree. The library's own decoder
+// would stop at the first mistake, quote lines that may hold secrets, and let
+// YAML's typing turn a key such as 0123 into a number. Here the field's type
+// decides how a scalar's text is read, after ${...} has been expanded.
+type decoder struct {
+	*report
+	anchors map[string]ast.Node
+}
+
+// A defaulter is given its defaults before its keys are read.
+type defaulter interface{ setDefaults() }
+
+func decode(r *report, text []byte, into any) {
+	// Windows editors add a byte order mark, and some save UTF-16.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		r.addAtf(0, "%v", err)
+		return
+	}
+	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		r.addAtf(syntax.GetToken().Position.Line, "not valid YAML: %s", syntax.GetMessage())
+		return
+	} else if err != nil {
+		r.addAtf(0, "not valid YAML")
+		return
+	}
+
+	d := decoder{report: r, anchors: map[string]ast.Node{}}
+	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
+		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
+	})
+	if len(documents) > 1 {
+		r.addAtf(lineOf(documents[1].Body), "a second YAML document starts here, and there may be only one")
+	} else if len(documents) == 1 {
+		d.value("", documents[0].Body, reflect.ValueOf(into).Elem())
+	}
+}
+
+func lineOf(node ast.Node) int { return node.GetToken().Position.Line }
+
+// resolve looks through anchors, aliases and tags. It returns nil for a null.
+func (d decoder) resolve(path string, node ast.Node) ast.Node {
+	switch n := node.(type) {
+	case *ast.AnchorNode:
+		name := n.Name.GetToken().Value
+		if earlier, ok := d.anchors[name]; ok && earlier != n.Value {
+			d.addf(path, "an earlier anchor has the same name")
+			return nil
+		}
+		d.anchors[name] = n.Value
+		return d.resolve(path, n.Value)
+	case *ast.AliasNode:
+		name := n.Value.GetToken().Value
+		target, ok := d.anchors[name]
+		if !ok || slices.Contains(ast.Filter(ast.AliasType, target), node) {
+			d.addf(path, "a value that starts with * must be quoted, or name an earlier anchor")
+			return nil
+		}
+		return d.resolve(path, target)
+	case *ast.TagNode:
+		return d.resolve(path, n.Value)
+	case *ast.NullNode:
+		return nil
+	}
+	return node
+}
+
+func (d decoder) value(path string, node ast.Node, into reflect.Value) {
+	if node = d.resolve(path, node); node == nil {
+		return
+	}
+	if into.Kind() == reflect.Pointer {
+		into.Set(fresh(into.Type().Elem()).Addr())
+		into = into.Elem()
+	}
+	switch into.Addr().Interface().(type) {
+	case *credential.Secret, encoding.TextUnmarshaler:
+		d.scalar(path, node, into)
+		return
+	}
+	switch into.Kind() {
+	case reflect.Struct:
+		d.structure(path, node, into)
+	case reflect.Map:
+		into.Set(reflect.MakeMap(into.Type()))
+		d.eachKey(path, node, func(path, key string, node ast.Node) {
+			element := fresh(into.Type().Elem())
+			d.value(path, node, element)
+			into.SetMapIndex(reflect.ValueOf(key), element)
+		})
+	case reflect.Slice:
+		d.list(path, node, into)
+	default:
+		d.scalar(path, node, into)
+	}
+}
+
+// fresh returns a settable value of type t, with its defaults.
+func fresh(t reflect.Type) reflect.Value {
+	v := reflect.New(t)
+	if d, ok := v.Interface().(defaulter); ok {
+		d.setDefaults()
+	}
+	return v.Elem()
+}
+
+// eachKey visits a mapping's keys: those merged in with << first, so that its own win.
+func (d decoder) eachKey(path string, node ast.Node, visit func(path, key string, value ast.Node)) {
+	mapping, ok := node.(*ast.MappingNode)
+	if !ok {
+		d.addf(path, "want keys and values")
+		return
+	}
+	for _, entry := range mapping.Values {
+		if !entry.Key.IsMergeKey() {
+			continue
+		}
+		for _, merged := range slices.Backward(itemsOf(entry.Value)) {
+			if merged = d.resolve(path, merged); merged != nil {
+				d.eachKey(path, merged, visit)
+			}
+		}
+	}
+	for _, entry := range mapping.Values {
+		if entry.Key.IsMergeKey() {
+			continue
+		}
+		key := entry.Key.GetToken().Value
+		inner := strings.TrimPrefix(path+"."+key, ".")
+		d.lines[inner] = lineOf(entry.Key)
+		visit(inner, key, entry.Value)
+	}
+}
+
+func (d decoder) structure(path string, node ast.Node, into reflect.Value) {
+	fields := fieldsOf(into.Type())
+	d.eachKey(path, node, func(path, key string, node ast.Node) {
+		if index, ok := fields[key]; ok {
+			d.value(path, node, into.FieldByIndex(index))
+			return
+		}
+		known := slices.Sorted(maps.Keys(fields))
+		nearest := slices.MinFunc(known, func(a, b string) int {
+			return levenshtein.Distance(strings.ToLower(key), a, nil) - levenshtein.Distance(strings.ToLower(key), b, nil)
+		})
+		d.addf(path, "unknown key; the nearest is %s", nearest)
+	})
+}
+
+// fieldsOf returns the index of each of a struct's keys, those of embedded structs included.
+func fieldsOf(t reflect.Type) map[string][]int {
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
+			fields[key] = field.Index
+		}
+	}
+	return fields
+}
+
+// itemsOf takes a lone value as a list of one.
+func itemsOf(node ast.Node) []ast.Node {
+	if sequence, ok := node.(*ast.SequenceNode); ok {
+		return sequence.Values
+	}
+	return []ast.Node{node}
+}
+
+func (d decoder) list(path string, node ast.Node, into reflect.Value) {
+	into.SetZero()
+	for i, item := range itemsOf(node) {
+		inner := fmt.Sprintf("%s[%d]", path, i)
+		d.lines[inner] = lineOf(item)
+		element := fresh(into.Type().Elem())
+		d.value(inner, item, element)
+		into.Set(reflect.Append(into, element))
+	}
+}
+
+func (d decoder) scalar(path string, node ast.Node, into reflect.Value) {
+	if block, ok := node.(*ast.LiteralNode); ok {
+		node = block.Value
+	}
+	if _, ok := node.(ast.ScalarNode); !ok {
+		d.addf(path, "want a single value")
+		return
+	}
+	if err := setScalar(into, node.GetToken().Value); err != nil {
+		d.addf(path, "%v", err)
+	}
+}
+
+func setScalar(into reflect.Value, template string) (err error) {
+	if secret, ok := into.Addr().Interface().(*credential.Secret); ok {
+		*secret, err = credential.ParseSecret(template)
+		return err
+	}
+	text, err := credential.Expand(template)
+	if err != nil {
+		return err
+	}
+	if u, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return u.UnmarshalText([]byte(text))
+	}
+	switch into.Kind() {
+	case reflect.String:
+		into.SetString(text)
+	case reflect.Bool:
+		if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+			return fmt.Errorf("want true or false, got %q", text)
+		}
+		into.SetBool(strings.EqualFold(text, "true"))
+	case reflect.Int, reflect.Int64:
+		n, err := strconv.ParseInt(text, 10, into.Type().Bits())
+		if err != nil {
+			return fmt.Errorf("want a whole number, got %q", text)
+		}
+		into.SetInt(n)
+	case reflect.Float64:
+		f, err := strconv.ParseFloat(text, 64)
+		if err != nil || strings.ContainsAny(text, "nN") { // NaN and Inf pass every range check
+			return fmt.Errorf("want a number, got %q", text)
+		}
+		into.SetFloat(f)
+	default:
+		panic("config: no way to read a " + into.Type().String())
+	}
+	return nil
+}
