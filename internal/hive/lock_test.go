@@ -1,0 +1,237 @@
+package hive_test
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+// locker is a fake with one queue of locks, of which the first is held.
+type locker struct {
+	*fake
+	queue  []wire.Struct // as show_locks gives them
+	lastID wire.I64
+}
+
+func newLocker() *locker {
+	l := &locker{fake: newFake()}
+	l.on("lock", l.lock)
+	l.on("check_lock", func(args wire.Struct) (wire.Struct, error) { return l.state(l.find(args)) })
+	l.on("heartbeat", l.heartbeat)
+	l.on("unlock", l.unlock)
+	l.on("show_locks", func(wire.Struct) (wire.Struct, error) { return returns(wire.Args(wire.StructList(l.queue...)))(nil) })
+	return l
+}
+
+func (l *locker) add(agent string) {
+	l.lastID++
+	l.queue = append(l.queue, wire.Args(l.lastID).With(10, wire.String("spark")).With(11, wire.String("node7")).With(13, wire.String(agent)))
+}
+
+func (l *locker) lock(args wire.Struct) (wire.Struct, error) {
+	l.add(wire.Get[wire.Struct](args, 1).Text(5))
+	return l.state(len(l.queue) - 1)
+}
+
+func (l *locker) state(place int) (wire.Struct, error) {
+	if place < 0 {
+		return throws(3, "no such lock")(nil)
+	}
+	return returns(wire.Args(l.queue[place][0].Value, wire.I32(1+min(place, 1))))(nil)
+}
+
+func (l *locker) find(args wire.Struct) int {
+	id := wire.Get[wire.I64](wire.Get[wire.Struct](args, 1), 1)
+	return slices.IndexFunc(l.queue, func(s wire.Struct) bool { return s[0].Value == id })
+}
+
+func (l *locker) heartbeat(args wire.Struct) (wire.Struct, error) {
+	if l.find(args) < 0 {
+		return throws(1, "no such lock")(nil)
+	}
+	return nil, nil
+}
+
+func (l *locker) unlock(args wire.Struct) (wire.Struct, error) {
+	if i := l.find(args); i >= 0 {
+		l.queue = slices.Delete(l.queue, i, i+1)
+	}
+	return nil, nil
+}
+
+func (l *locker) wantLocks(t *testing.T, after time.Duration, want int) {
+	t.Helper()
+	time.Sleep(after)
+	synctest.Wait()
+	l.change(func() {
+		t.Helper()
+		if len(l.queue) != want {
+			t.Errorf("the server has %d locks, want %d", len(l.queue), want)
+		}
+	})
+}
+
+// withLocker runs a test in a bubble, with a client whose calls time out after 10 s.
+func withLocker(t *testing.T, test func(*testing.T, *locker, *hive.Client)) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLocker()
+		test(t, l, connect(t, hive.Options{Timeout: 10 * time.Second, LockTimeout: time.Minute}, l.fake))
+	})
+}
+
+func acquire(t *testing.T, c *hive.Client) *hive.Lock {
+	t.Helper()
+	held, err := c.Lock(t.Context(), orders)
+	must(t, err)
+	return held
+}
+
+func TestLockWaitsItsTurn(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		first, start := acquire(t, c), time.Now()
+		time.AfterFunc(30*time.Second, func() { first.Release(t.Context()) })
+		acquire(t, c).Release(t.Context())
+		if waited, polls := time.Since(start), l.count("check_lock"); waited < 30*time.Second || waited > 31*time.Second || polls > 80 {
+			t.Errorf("waited %v, with %d polls", waited, polls)
+		}
+		l.wantLocks(t, 0, 0)
+	})
+}
+
+func TestWaitThatEndsLeavesTheQueue(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		l.add("Iceberg-1234")
+		_, err := c.Lock(t.Context(), orders)
+		wantUnavailable(t, err, "1m0s", "db.orders", "lock 1", "spark", "node7", "Iceberg-1234")
+		l.wantLocks(t, 0, 1)
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err = c.Lock(ctx, orders)
+		wantUnavailable(t, err, "deadline exceeded")
+		l.wantLocks(t, 0, 1)
+	})
+}
+
+func TestLockWhoseReplyIsLostIsFound(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+			l.add(wire.Get[wire.Struct](args, 1).Text(5))
+			l.add("another writer")
+			return nil, errHangUp
+		})
+		held := acquire(t, c)
+		must(t, c.DropTable(t.Context(), held, orders))
+		held.Release(t.Context())
+		l.wantCalls(t, "lock", 1)
+		if len(l.queue) != 1 || l.queue[0].Text(13) != "another writer" {
+			t.Errorf("left in the queue: %v", l.queue)
+		}
+	})
+}
+
+func TestLockThatArrivesLateIsRemoved(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		var agent string
+		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+			agent = wire.Get[wire.Struct](args, 1).Text(5)
+			return nil, errHangUp
+		})
+		_, err := c.Lock(t.Context(), orders)
+		wantUnavailable(t, err, "locking db.orders")
+		time.Sleep(15 * time.Second)
+		l.change(func() { l.add(agent) })
+		l.wantLocks(t, 3*time.Second, 0)
+	})
+}
+
+func TestHeartbeatsLastAsLongAsTheLock(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		held := acquire(t, c)
+		time.Sleep(10*time.Second + time.Millisecond)
+		must(t, c.DropTable(t.Context(), held, orders))
+		held.Release(t.Context())
+		time.Sleep(time.Minute)
+		l.wantCalls(t, "heartbeat", 10)
+	})
+}
+
+func TestHolderInDoubtOfItsLockDoesNotSend(t *testing.T) {
+	for name, fault := range map[string]func(*locker){
+		"expired":     func(l *locker) { l.change(func() { l.queue = nil }) },
+		"unconfirmed": func(l *locker) { l.on("heartbeat", throws(2, "failing")) },
+		"expired unseen": func(l *locker) {
+			l.on("heartbeat", firstThen(fails(errSilence), l.heartbeat))
+			l.change(func() { l.queue = nil })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+				held := acquire(t, c)
+				defer held.Release(t.Context())
+				fault(l)
+				time.Sleep(5 * time.Second)
+				if err := c.DropTable(t.Context(), held, orders); ending(err) != "not sent" {
+					t.Errorf("the write was %q: %v", ending(err), err)
+				}
+				l.wantCalls(t, "drop_table", 0)
+			})
+		})
+	}
+}
+
+func TestUnlockOutlastsItsCallerAndAnOutage(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		acquire(t, c).Release(cancelled)
+		l.wantLocks(t, 0, 0)
+
+		held := acquire(t, c)
+		l.on("unlock", fails(errHangUp))
+		held.Release(cancelled)
+		l.wantLocks(t, time.Hour, 1)
+		l.on("unlock", l.unlock)
+		l.wantLocks(t, 3*time.Second, 0)
+	})
+}
+
+func TestLockIsHeldOverAWriteInDoubt(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		var landed atomic.Bool
+		hold := func() {
+			landed.Store(false)
+			acquire(t, c).ReleaseWhen(func(context.Context) bool { return landed.Load() })
+			l.wantLocks(t, 15*time.Second, 1)
+		}
+		hold()
+		landed.Store(true)
+		l.wantLocks(t, 3*time.Second, 0)
+
+		hold()
+		l.wantLocks(t, 5*time.Second, 0) // twice the timeout has passed
+
+		hold()
+		c.Close()
+		l.wantLocks(t, 0, 0)
+	})
+}
+
+func TestCloseDoesNotWaitForAStuckServer(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		held := acquire(t, c)
+		l.change(func() { l.stuck = true })
+		held.Release(t.Context())
+		time.Sleep(time.Second)
+		start := time.Now()
+		if c.Close(); time.Since(start) > 10*time.Second {
+			t.Errorf("Close took %v", time.Since(start))
+		}
+	})
+}

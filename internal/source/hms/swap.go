@@ -1,0 +1,173 @@
+package hms
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// Swap implements [commit.Store]. A commit takes four calls: lock, read, alter and unlock.
+func (s *Source) Swap(ctx context.Context, swaps []commit.Swap) commit.Outcome {
+	if len(swaps) != 1 {
+		return refuse(errs.Unsupported.Errorf("a Hive Metastore commits one table at a time, not %d", len(swaps)))
+	}
+	if !swaps[0].Prev.Exists() {
+		return s.create(ctx, swaps[0])
+	}
+	return s.replace(ctx, swaps[0])
+}
+
+// newName returns the name that id is to be given, and its database.
+func (s *Source) newName(ctx context.Context, id names.ID) (hive.TableName, hive.Database, error) {
+	db, err := s.database(ctx, id.Namespace)
+	if err != nil {
+		return hive.TableName{}, nil, err
+	}
+	return hive.TableName{Database: db.Name(), Table: fold(id.Name)}, db, checkNewName("name", id.Name)
+}
+
+func (s *Source) create(ctx context.Context, swap commit.Swap) commit.Outcome {
+	name, db, err := s.newName(ctx, swap.ID)
+	if err != nil {
+		return refuse(err)
+	}
+	props := swap.Metadata.Properties()
+	// A create needs no condition, so it is safe without the lock on any server.
+	t, _, err := s.begin(ctx, s.conditionalAlter && isLockFree(swap.Kind, props), commit.Pointer{}, name)
+	if err != nil {
+		return refuse(err)
+	}
+	defer t.end(ctx)
+
+	typ, location := hive.ExternalTable, swap.Metadata.Location()
+	if swap.Kind == catalog.View {
+		// The server takes any location for a new view, but 3.1 then fails on every alter.
+		typ, location = hive.VirtualView, safeLocation(location, db.Location(), "")
+	}
+	blank := hive.NewTable(name, typ, cmp.Or(props[propTableOwner], s.client.User()), time.Now())
+	send := func(location string) commit.Outcome {
+		err := s.client.CreateTable(ctx, t.lock, mirror(blank, swap, location))
+		return t.outcome(ctx, err, s.judgeCreate(name, swap))
+	}
+	outcome := send(location)
+	if lacksFileSystem(reasonOf(outcome)) {
+		return send("") // Iceberg's readers need only the pointer
+	}
+	return outcome
+}
+
+func (s *Source) judgeCreate(name hive.TableName, swap commit.Swap) verdict {
+	return func(ctx context.Context, failure error) (commit.Outcome, error) {
+		now, err := s.read(ctx, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case now.follows(swap.Next):
+			return commit.Applied{}, nil
+		case now.pointer.Exists() && now.params[paramUUID] == swap.Metadata.UUID():
+			return overtaken(failure), nil
+		case now.pointer.Exists(), hive.Threw(failure, hive.AlreadyExists):
+			return refuse(commit.ErrMoved), nil
+		}
+		return s.refuseIn(ctx, swap.ID.Namespace, failure), nil
+	}
+}
+
+// refuseIn refuses a write for its failure, or for the namespace that has gone since it began.
+func (s *Source) refuseIn(ctx context.Context, ns names.Namespace, failure error) commit.Outcome {
+	if _, err := s.database(ctx, ns); errs.Is(err, errs.NoSuchNamespace) {
+		return refuse(err)
+	}
+	return refuse(failure)
+}
+
+// follows reports whether e points at the file, or did one commit ago.
+func (e entry) follows(file string) bool {
+	return e.pointer.Location == file || e.params[paramPrevious] == file
+}
+
+// safeLocation returns want if it is on the same sort of file system as a
+// location that the server has accepted, and otherwise the fallback. An alter
+// cannot just try: given a scheme that it lacks, 3.1 hangs up.
+func safeLocation(want, accepted, fallback string) string {
+	if accepted != "" && sameScheme(want, accepted) {
+		return want
+	}
+	return fallback
+}
+
+func (s *Source) replace(ctx context.Context, swap commit.Swap) commit.Outcome {
+	name, _ := tableName(swap.ID)
+	t, current, err := s.beginSwap(ctx, name, swap)
+	if err != nil {
+		return refuse(err)
+	}
+	defer t.end(ctx)
+	if _, sealed := current.params[paramHash]; sealed {
+		return refuse(errs.Forbidden.Errorf(
+			"%s is read-only here: it is encrypted, and only Java's HiveCatalog can renew its %s", name, paramHash))
+	}
+
+	stored := current.table.Storage()
+	next := mirror(current.table, swap, safeLocation(swap.Metadata.Location(), stored.Location(), stored.Location()))
+
+	// A server refuses to change the type at a position, as dropping or moving
+	// a column does, but lets the list shrink and grow. So the commit carries
+	// the columns before the first such change, and a second alter the rest.
+	first, columns := next, next.Storage().Columns()
+	accepted := unchangedTypes(stored.Columns(), columns)
+	split := swap.Kind == catalog.Table && accepted < min(len(columns), len(stored.Columns()))
+	if split {
+		first = next.WithStorage(next.Storage().WithColumns(columns[:accepted]))
+	}
+	outcome := t.outcome(ctx, s.alter(ctx, t, name, swap.Prev.Location, first), s.judgeReplace(name, swap, current))
+	if split && isApplied(outcome) {
+		s.completeColumns(ctx, t, name, swap.Next, next)
+	}
+	return outcome
+}
+
+func (s *Source) beginSwap(ctx context.Context, name hive.TableName, swap commit.Swap) (*turn, entry, error) {
+	if swap.Base == nil {
+		return s.beginByParameters(ctx, swap.Prev, name)
+	}
+	return s.begin(ctx, isLockFree(swap.Kind, swap.Base.Properties()), swap.Prev, name)
+}
+
+func (s *Source) judgeReplace(name hive.TableName, swap commit.Swap, before entry) verdict {
+	return func(ctx context.Context, failure error) (commit.Outcome, error) {
+		now, err := s.read(ctx, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case now.pointer == before.pointer: // first, since a register may name the previous file
+			return refuse(failure), nil
+		case now.follows(swap.Next):
+			return commit.Applied{}, nil
+		case now.follows(swap.Prev.Location):
+			return refuse(commit.ErrMoved), nil
+		}
+		return overtaken(failure), nil
+	}
+}
+
+// completeColumns cannot fail the commit before it. If it fails itself, the next commit adds the columns.
+func (s *Source) completeColumns(ctx context.Context, t *turn, name hive.TableName, pointer string, table hive.Table) {
+	err := s.alter(ctx, t, name, pointer, table)
+	outcome := t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
+		now, err := s.read(ctx, name)
+		if len(now.table.Storage().Columns()) == len(table.Storage().Columns()) {
+			return commit.Applied{}, err
+		}
+		return refuse(failure), err
+	})
+	if !isApplied(outcome) {
+		s.log.WarnContext(ctx, "the metastore may list too few columns until the next commit", "table", name, "error", err)
+	}
+}

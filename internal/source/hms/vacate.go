@@ -1,0 +1,77 @@
+package hms
+
+import (
+	"context"
+
+	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// Rename implements [commit.Store].
+func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Pointer) commit.Outcome {
+	source, _ := tableName(from)
+	target, _, err := s.newName(ctx, to)
+	if err != nil {
+		return refuse(err)
+	}
+	if source == target {
+		return refuse(commit.ErrMoved)
+	}
+	t, current, err := s.beginByParameters(ctx, prev, source, target)
+	if err != nil {
+		return refuse(err)
+	}
+	defer t.end(ctx)
+	if current.table.Type() != hive.VirtualView && !isTrue(current.params[paramExternal]) {
+		return refuse(errs.Forbidden.Errorf(
+			"%s is a managed table, so the metastore could move its files on a rename; set %s=TRUE on it in Hive first",
+			source, paramExternal))
+	}
+
+	err = s.alter(ctx, t, source, prev.Location, current.table.WithName(target))
+	return t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
+		left, err := s.read(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		arrived, err := s.read(ctx, target)
+		switch stayed := left.pointer.Identity == prev.Identity; {
+		case err != nil:
+			return nil, err
+		case !stayed && arrived.pointer.Identity == prev.Identity:
+			return commit.Applied{}, nil
+		case !stayed:
+			return overtaken(failure), nil
+		case left.pointer != prev, arrived.pointer.Exists():
+			return refuse(commit.ErrMoved), nil
+		}
+		return s.refuseIn(ctx, to.Namespace, failure), nil
+	})
+}
+
+// Drop implements [commit.Store]. No metastore has a conditional drop, so only
+// the lock keeps a commit from landing between the comparison and the drop.
+func (s *Source) Drop(ctx context.Context, id names.ID, prev commit.Pointer) commit.Outcome {
+	name, _ := tableName(id)
+	t, _, err := s.beginByParameters(ctx, prev, name)
+	if err != nil {
+		return refuse(err)
+	}
+	defer t.end(ctx)
+
+	err = s.client.DropTable(ctx, t.lock, name)
+	return t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
+		now, err := s.read(ctx, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case hive.Threw(failure, hive.NoSuchObject):
+			return refuse(commit.ErrMoved), nil
+		case now.pointer.Identity == prev.Identity:
+			return refuse(failure), nil
+		}
+		return commit.Applied{}, nil
+	})
+}

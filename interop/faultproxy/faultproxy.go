@@ -1,0 +1,156 @@
+// Package faultproxy stands between a Thrift client and its server on
+// loopback, records the calls, and loses or delays the ones that a test names.
+package faultproxy
+
+import (
+	"context"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+const maxMessageSize = 256 << 20
+
+// Action is what befalls a call.
+type Action uint8
+
+// The actions.
+const (
+	// DropRequest hangs up on the client. The server sees nothing.
+	DropRequest Action = iota + 1
+	// DropReply lets the server finish, then hangs up on the client.
+	DropReply
+	// DeliverLate hangs up on the client, and keeps the request until [Fault.Deliver].
+	DeliverLate
+	// Stall keeps the request until [Fault.Deliver], while the client waits.
+	Stall
+	// Rewrite lets the server finish, then answers with the rule's Body.
+	Rewrite
+	// Answer answers with the rule's Body. The server sees nothing.
+	Answer
+)
+
+// Rule picks calls, and says what befalls them.
+type Rule struct {
+	Method string // "" for any
+	Skip   int    // matching calls to let pass first
+	Times  int    // calls to act on: 0 for one, negative for all
+	Action Action
+	Body   wire.Struct // for Rewrite and Answer
+}
+
+// Fault is a rule at work.
+type Fault struct {
+	rule      Rule
+	matched   int // guarded by the proxy's mutex
+	fired     atomic.Int64
+	firstFire chan struct{}
+	release   chan struct{}
+	kept      sync.WaitGroup
+}
+
+// Fired returns how many calls the fault has befallen.
+func (f *Fault) Fired() int { return int(f.fired.Load()) }
+
+// Firing is closed when the fault first fires.
+func (f *Fault) Firing() <-chan struct{} { return f.firstFire }
+
+// Deliver sends the kept requests on, and waits until the server has answered them. Call it once.
+func (f *Fault) Deliver() {
+	close(f.release)
+	f.kept.Wait()
+}
+
+// Proxy relays each connection to one server, until the test ends.
+type Proxy struct {
+	Addr string // 127.0.0.1:PORT
+	URI  string // thrift://127.0.0.1:PORT
+
+	upstream  string
+	transport wire.Transport
+
+	mu     sync.Mutex
+	faults []*Fault
+	calls  []wire.Message
+}
+
+// Start starts a proxy to the server at upstream, a host:port.
+func Start(t testing.TB, upstream string, transport wire.Transport) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	addr := listener.Addr().String()
+	p := &Proxy{Addr: addr, URI: "thrift://" + addr, upstream: upstream, transport: transport}
+
+	// Not the test's context: clients that are closed in later cleanups still need the proxy.
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() { p.serve(ctx, client) })
+		}
+	})
+	t.Cleanup(func() {
+		listener.Close()
+		cancel()
+		running.Wait()
+	})
+	return p
+}
+
+// Inject adds a rule. Of those that would act on a call, the oldest does.
+func (p *Proxy) Inject(rule Rule) *Fault {
+	if rule.Times == 0 {
+		rule.Times = 1
+	}
+	f := &Fault{rule: rule, firstFire: make(chan struct{}), release: make(chan struct{})}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = append(p.faults, f)
+	return f
+}
+
+// Heal removes all rules.
+func (p *Proxy) Heal() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = nil
+}
+
+// Calls returns every call that has arrived, in order.
+func (p *Proxy) Calls() []wire.Message {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.calls)
+}
+
+// admit records a call, and returns the fault that befalls it, if any.
+func (p *Proxy) admit(call wire.Message) *Fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls = append(p.calls, call)
+	for _, f := range p.faults {
+		if f.rule.Method != "" && f.rule.Method != call.Name {
+			continue
+		}
+		if f.matched++; f.matched <= f.rule.Skip || f.Fired() == f.rule.Times {
+			continue
+		}
+		f.kept.Add(1)
+		if f.fired.Add(1) == 1 {
+			close(f.firstFire)
+		}
+		return f
+	}
+	return nil
+}
