@@ -1,0 +1,89 @@
+// Package commit makes a [catalog.Catalog] of any [Store] of pointers, so that
+// the commit protocol exists once. It is told on [Catalog].
+package commit
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/lakegate/lakegate/internal/cache"
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/objstore"
+)
+
+// Catalog serves Iceberg tables and views from a [Store] and the files that it points at.
+//
+// A write waits its turn on the names that it touches, reads their pointers
+// from the store, builds the next metadata, writes it durably to a new file and
+// swaps the pointer. What follows depends on the [Outcome]:
+//
+//   - [Applied]: the write succeeds, whatever fails afterwards.
+//   - [Refused]: the new file is deleted. If another writer won a race, the
+//     write starts again from the new pointer.
+//   - [InDoubt]: the file is kept, nothing is resent, and the write fails with
+//     errs.OutcomeUnknown.
+//
+// So a pointer never names a missing file, and no change is applied twice.
+// Once a file is written, a caller that hangs up no longer stops the write.
+type Catalog struct {
+	name            string
+	location        string
+	store           Store
+	files           *objstore.Client
+	versions        *Cache
+	maxMetadataSize int64
+	log             *slog.Logger
+
+	queue    queue
+	pointers cache.Shared[Pointer]
+}
+
+var _ catalog.Catalog = (*Catalog)(nil)
+
+// Options are the parts of a [Catalog]. All are required.
+type Options struct {
+	Name            string // unique among the users of Cache
+	Location        string // under which namespaces are placed
+	Store           Store
+	Files           *objstore.Client // confined to what this catalog may touch
+	Cache           *Cache
+	MaxMetadataSize int64 // after decompression
+	Log             *slog.Logger
+}
+
+// New returns the catalog that opts describes.
+func New(opts Options) *Catalog {
+	return &Catalog{
+		name:            opts.Name,
+		location:        opts.Location,
+		store:           opts.Store,
+		files:           opts.Files,
+		versions:        opts.Cache,
+		maxMetadataSize: opts.MaxMetadataSize,
+		log:             opts.Log,
+	}
+}
+
+// Features implements [catalog.Catalog].
+func (c *Catalog) Features() catalog.Features { return c.store.Features() }
+
+// send runs one write to the store, out of reach of a caller that hangs up,
+// and words its outcome as the [catalog.Catalog] contract does.
+func send(ctx context.Context, write func(context.Context) Outcome) error {
+	return errorOf(write(context.WithoutCancel(ctx)))
+}
+
+func errorOf(outcome Outcome) error {
+	switch outcome := outcome.(type) {
+	case Applied:
+		return nil
+	case Refused:
+		return outcome.Reason
+	case InDoubt:
+		return errs.OutcomeUnknown.Errorf(
+			"the write may or may not have been applied; check the catalog before running it again, and delete none of its files: %w",
+			outcome.Cause)
+	}
+	panic("commit: a store returned no outcome")
+}

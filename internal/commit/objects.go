@@ -1,0 +1,108 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// List implements [catalog.Objects].
+func (c *Catalog) List(ctx context.Context, kind catalog.Kind, ns names.Namespace, page catalog.Page) (catalog.Listing, error) {
+	return c.store.List(ctx, kind, ns, page)
+}
+
+// Exists implements [catalog.Objects].
+func (c *Catalog) Exists(ctx context.Context, kind catalog.Kind, id names.ID) error {
+	_, err := c.lookUp(ctx, kind, id)
+	return err
+}
+
+// create commits m as the first version of id.
+func (c *Catalog) create(ctx context.Context, kind catalog.Kind, id names.ID, m iceberg.Metadata) (catalog.Loaded, error) {
+	return c.commitOne(ctx, edit{id: id, kind: kind, plan: func(_ context.Context, prev Pointer) (step, error) {
+		if prev.Exists() {
+			return step{}, kind.ErrTaken(id, prev.Kind)
+		}
+		return c.advance(nil, m)
+	}})
+}
+
+// Register implements [catalog.Objects].
+func (c *Catalog) Register(ctx context.Context, kind catalog.Kind, id names.ID, metadataLocation string, overwrite bool) (catalog.Loaded, error) {
+	if _, err := c.store.LoadNamespace(ctx, id.Namespace); err != nil {
+		return catalog.Loaded{}, err
+	}
+	return c.commitOne(ctx, edit{id: id, kind: kind, plan: func(ctx context.Context, prev Pointer) (step, error) {
+		if prev.Exists() && (!overwrite || prev.Kind != kind) {
+			return step{}, kind.ErrTaken(id, prev.Kind)
+		}
+		v, err := c.read(ctx, kind, metadataLocation)
+		if err == nil {
+			err = c.checkLocations(v.metadata, nil)
+		}
+		switch {
+		case err == nil:
+			return step{next: v}, nil
+		case errs.Is(err, errs.NotFound), errs.Is(err, errs.TooLarge):
+			return step{}, errs.Invalid.Errorf("metadata-location: %w", err)
+		default:
+			return step{}, fmt.Errorf("metadata-location: %w", err)
+		}
+	}})
+}
+
+// Rename implements [catalog.Objects].
+func (c *Catalog) Rename(ctx context.Context, kind catalog.Kind, from, to names.ID) error {
+	return c.vacate(ctx, kind, from, []names.ID{to}, func(prev Pointer) error {
+		holder, err := c.store.Load(ctx, to)
+		if err != nil {
+			return err
+		}
+		if holder.Exists() {
+			return catalog.ErrRenameTaken(from, to, holder.Kind)
+		}
+		return send(ctx, func(ctx context.Context) Outcome { return c.store.Rename(ctx, from, to, prev) })
+	})
+}
+
+// Drop implements [catalog.Objects].
+func (c *Catalog) Drop(ctx context.Context, kind catalog.Kind, id names.ID) error {
+	return c.vacate(ctx, kind, id, nil, func(prev Pointer) error { return c.drop(ctx, id, prev) })
+}
+
+func (c *Catalog) drop(ctx context.Context, id names.ID, prev Pointer) error {
+	return send(ctx, func(ctx context.Context) Outcome { return c.store.Drop(ctx, id, prev) })
+}
+
+// vacate calls remove with the pointer of id, again after each lost race,
+// while it has the turn on id and on the other names.
+func (c *Catalog) vacate(ctx context.Context, kind catalog.Kind, id names.ID, others []names.ID, remove func(prev Pointer) error) error {
+	keys := []string{c.key(id)}
+	for _, other := range others {
+		keys = append(keys, c.key(other))
+	}
+	leave, err := c.queue.enter(ctx, keys...)
+	if err != nil {
+		return err
+	}
+	defer leave()
+
+	for range maxLostRaces {
+		prev, err := c.store.Load(ctx, id)
+		if err != nil {
+			return err
+		}
+		if prev.Kind != kind {
+			return kind.ErrMissing(id)
+		}
+		if err := remove(prev); !lostRace(err) {
+			c.versions.forget(c.key(id))
+			return err
+		}
+	}
+	return errContended
+}

@@ -1,0 +1,185 @@
+package commit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// maxLostRaces bounds how often one write starts again. It needs no pause in
+// between: a race is lost only to a writer that has finished.
+const maxLostRaces = 16
+
+var errContended = errs.Conflict.Errorf("other writers got there first %d times in a row", maxLostRaces)
+
+// An edit is what a request wants of one name.
+type edit struct {
+	id   names.ID
+	kind catalog.Kind
+	// plan says what should follow prev. It is called again after a lost race.
+	plan func(ctx context.Context, prev Pointer) (step, error)
+}
+
+// A step leads from one version to the next.
+type step struct {
+	base      *version // what next was built on, if anything
+	next      *version
+	unwritten bool // next's file is this request's, to write and to delete
+}
+
+func stay(at *version) step { return step{base: at, next: at} }
+
+// advance returns the step to m, in a new file. It is the check that all new metadata passes.
+func (c *Catalog) advance(base *version, m iceberg.Metadata) (step, error) {
+	var baseLocation string
+	var baseMetadata iceberg.Metadata
+	if base != nil {
+		if m == base.metadata {
+			return stay(base), nil
+		}
+		baseLocation, baseMetadata = base.location, base.metadata
+	}
+	if size := int64(len(m.JSON())); size > c.maxMetadataSize {
+		return step{}, errs.Invalid.Errorf("the metadata would grow to %d bytes, and limits.metadata_size is %d", size, c.maxMetadataSize)
+	}
+	if err := c.checkLocations(m, baseMetadata); err != nil {
+		return step{}, err
+	}
+	next := newVersion(iceberg.NextFile(m, baseLocation, uuid.NewString()), m)
+	return step{base: base, next: next, unwritten: true}, nil
+}
+
+// commitOne commits a single edit.
+func (c *Catalog) commitOne(ctx context.Context, e edit) (catalog.Loaded, error) {
+	loaded, err := c.commit(ctx, []edit{e})
+	if err != nil {
+		return catalog.Loaded{}, err
+	}
+	return loaded[0], nil
+}
+
+// commit applies all of the edits or none, and returns the versions that result.
+func (c *Catalog) commit(ctx context.Context, edits []edit) ([]catalog.Loaded, error) {
+	keys := make([]string, len(edits))
+	for i, e := range edits {
+		keys[i] = c.key(e.id)
+	}
+	leave, err := c.queue.enter(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+
+	for lost := 0; ; lost++ {
+		swaps, steps, err := c.plan(ctx, edits)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(steps) == 1 && steps[0].next == steps[0].base:
+			return results(steps), nil
+		case lost == maxLostRaces:
+			return nil, errContended
+		}
+		switch err := c.publish(context.WithoutCancel(ctx), swaps, steps); {
+		case err == nil:
+			return results(steps), nil
+		case !lostRace(err):
+			return nil, err
+		}
+	}
+}
+
+// lostRace reports whether a write was refused because a pointer had moved.
+func lostRace(err error) bool { return errs.Is(err, errs.Conflict) && errors.Is(err, ErrMoved) }
+
+func results(steps []step) []catalog.Loaded {
+	loaded := make([]catalog.Loaded, len(steps))
+	for i, s := range steps {
+		loaded[i] = s.next.loaded()
+	}
+	return loaded
+}
+
+// plan works out each edit against the store's own pointer, and changes nothing.
+func (c *Catalog) plan(ctx context.Context, edits []edit) ([]Swap, []step, error) {
+	swaps, steps := make([]Swap, len(edits)), make([]step, len(edits))
+	for i, e := range edits {
+		prev, err := c.store.Load(ctx, e.id)
+		if err != nil {
+			return nil, nil, err
+		}
+		s, err := e.plan(ctx, prev)
+		if err != nil && len(edits) > 1 {
+			return nil, nil, fmt.Errorf("%w (in the change to %s)", err, e.id)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		steps[i] = s
+		swaps[i] = Swap{ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location, Metadata: s.next.metadata}
+		if s.base != nil {
+			swaps[i].Base = s.base.metadata
+		}
+	}
+	return swaps, steps, ctx.Err()
+}
+
+// publish writes the new files and swaps the pointers.
+func (c *Catalog) publish(ctx context.Context, swaps []Swap, steps []step) error {
+	var written []string
+	for _, s := range steps {
+		if !s.unwritten {
+			continue
+		}
+		if err := c.files.Create(ctx, s.next.location, iceberg.FileBytes(s.next.metadata)); err != nil {
+			c.discard(ctx, written)
+			return fmt.Errorf("write the metadata file: %w", err)
+		}
+		written = append(written, s.next.location)
+	}
+
+	outcome := c.store.Swap(ctx, swaps)
+	switch outcome := outcome.(type) {
+	case Applied:
+		for i, swap := range swaps {
+			c.applied(ctx, swap, steps[i])
+		}
+	case Refused:
+		c.discard(ctx, written)
+	case InDoubt:
+		for _, swap := range swaps {
+			c.log.ErrorContext(ctx, "commit in doubt", "name", swap.ID.String(),
+				"prev", swap.Prev.Location, "next", swap.Next, "cause", outcome.Cause)
+		}
+	}
+	return errorOf(outcome)
+}
+
+// applied tidies up after a swap. Nothing here can fail the write.
+func (c *Catalog) applied(ctx context.Context, swap Swap, s step) {
+	if s.base == nil {
+		c.versions.forget(c.key(swap.ID)) // only the store knows a new object's identity
+		return
+	}
+	now := swap.Prev
+	now.Location = swap.Next
+	c.versions.put(c.key(swap.ID), now, s.next)
+	c.discard(ctx, obsoleteFiles(s))
+}
+
+// discard deletes files that no pointer can name. One that stays is only litter.
+func (c *Catalog) discard(ctx context.Context, locations []string) {
+	if len(locations) == 0 {
+		return
+	}
+	if err := c.files.Delete(ctx, locations...); err != nil {
+		c.log.WarnContext(ctx, "an unused metadata file was left behind", "error", err)
+	}
+}

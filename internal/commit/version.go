@@ -1,0 +1,97 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// version is one metadata file, parsed. It is immutable.
+type version struct {
+	location string
+	metadata iceberg.Metadata
+	etag     string
+}
+
+func newVersion(location string, m iceberg.Metadata) *version {
+	// The content counts too: a table that is dropped and made again may reuse a path.
+	etag := fmt.Sprintf(`"%016x%016x"`, xxhash.Sum64String(location), xxhash.Sum64(m.JSON()))
+	return &version{location: location, metadata: m, etag: etag}
+}
+
+func (v *version) loaded() catalog.Loaded {
+	return catalog.Loaded{MetadataLocation: v.location, Metadata: v.metadata.JSON(), ETag: v.etag}
+}
+
+// key is the same for all names of one object, and for no other in any catalog.
+func (c *Catalog) key(id names.ID) string { return c.name + names.Separator + c.store.Fold(id).Key() }
+
+// lookUp returns the pointer of an object for a reader, who may share the call with others.
+func (c *Catalog) lookUp(ctx context.Context, kind catalog.Kind, id names.ID) (Pointer, error) {
+	p, err := c.pointers.Do(ctx, c.key(id), func(ctx context.Context) (Pointer, error) { return c.store.Load(ctx, id) })
+	if err == nil && p.Kind != kind {
+		err = kind.ErrMissing(id)
+	}
+	return p, err
+}
+
+// current returns the latest version of an object, for a reader.
+func (c *Catalog) current(ctx context.Context, kind catalog.Kind, id names.ID) (*version, error) {
+	p, err := c.lookUp(ctx, kind, id)
+	if err != nil {
+		return nil, err
+	}
+	return c.open(ctx, kind, id, p)
+}
+
+// open returns the version that p, the pointer of id, points at, if that is of the given kind.
+func (c *Catalog) open(ctx context.Context, kind catalog.Kind, id names.ID, p Pointer) (*version, error) {
+	if p.Kind != kind {
+		return nil, kind.ErrMissing(id)
+	}
+	v, err := c.versions.get(ctx, c.key(id), p, func(ctx context.Context) (*version, error) {
+		return c.read(ctx, kind, p.Location)
+	})
+	switch {
+	case err == nil:
+		return v, nil
+	case errs.Is(err, errs.NotFound):
+		// Java's wording, which clients match.
+		return nil, errs.NotFound.Errorf("Failed to open input stream for file: %s (%s is registered, but its metadata file is missing)", p.Location, id)
+	case errs.Is(err, errs.Invalid), errs.Is(err, errs.TooLarge):
+		return nil, errs.Corrupt.Errorf("the metadata file of %s cannot be read: %w", id, err)
+	default:
+		return nil, fmt.Errorf("read the metadata file of %s: %w", id, err)
+	}
+}
+
+// read parses a metadata file, past the cache.
+func (c *Catalog) read(ctx context.Context, kind catalog.Kind, location string) (*version, error) {
+	data, err := c.files.Get(ctx, location, c.maxMetadataSize)
+	if err == nil {
+		data, err = iceberg.ReadFile(data, c.maxMetadataSize)
+	}
+	if errs.Is(err, errs.TooLarge) {
+		return nil, errs.TooLarge.Errorf("%s is larger than limits.metadata_size, %d bytes", location, c.maxMetadataSize)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var m iceberg.Metadata
+	if kind == catalog.View {
+		m, err = iceberg.ParseView(data)
+	} else {
+		m, err = iceberg.ParseTable(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return newVersion(location, m), nil
+}
