@@ -122,3 +122,9 @@ func (db *DB) Close() error {
 	defer db.writing.Unlock()
 	return errors.Join(db.writer.close(), db.readers.close(), db.conn.Close(), db.pool.Close())
 }
+
+// Check reports whether the database can be read.
+func (db *DB) Check(ctx context.Context) error {
+	_, err := db.readers.One(ctx, "SELECT oldest_reader FROM compatibility", nil, new(int64))
+	return err
+}
