@@ -1,0 +1,85 @@
+package rest
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+)
+
+// reply sends v with a 200.
+func (c *call) reply(v any) error {
+	writeJSON(c.w, http.StatusOK, v)
+	return nil
+}
+
+// done sends a 204 unless there is an error to return.
+func (c *call) done(err error) error {
+	if err == nil {
+		c.w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
+
+// replyLoaded sends a table or view unless there is an error to return. The
+// metadata goes out as it is cached, neither encoded nor copied.
+func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
+	if err != nil {
+		return err
+	}
+	if loaded.ETag != "" {
+		c.w.Header().Set("Etag", loaded.ETag)
+		if c.r.Method == http.MethodGet && matchesETag(c.r.Header.Values("If-None-Match"), loaded.ETag) {
+			c.w.WriteHeader(http.StatusNotModified)
+			return nil
+		}
+	}
+	head := append(make([]byte, 0, len(loaded.MetadataLocation)+64), '{')
+	if loaded.MetadataLocation != "" {
+		head = append(head, `"metadata-location":`...)
+		head, _ = jsontext.AppendQuote(head, loaded.MetadataLocation) // on bad UTF-8 it still quotes
+		head = append(head, ',')
+	}
+	head = append(head, `"config":{},"metadata":`...)
+	write(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
+	return nil
+}
+
+// matchesETag makes the weak comparison that If-None-Match calls for.
+func matchesETag(headers []string, etag string) bool {
+	for _, header := range headers {
+		for tag := range strings.SplitSeq(header, ",") {
+			if tag = strings.TrimSpace(tag); tag == "*" || strings.TrimPrefix(tag, "W/") == etag {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	body, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		panic(err) // replies are made of strings and numbers, which always encode
+	}
+	write(w, status, body)
+}
+
+func write(w http.ResponseWriter, status int, parts ...[]byte) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(size))
+	w.WriteHeader(status)
+	for _, part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return // the client has gone
+		}
+	}
+}

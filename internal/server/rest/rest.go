@@ -1,0 +1,148 @@
+// Package rest serves the Iceberg REST protocol. Its handlers decode, call a
+// catalog and encode; they decide nothing about tables.
+package rest
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+)
+
+// Options configure the handler.
+type Options struct {
+	Catalogs       map[string]catalog.Catalog // by name, which is also the prefix in URLs
+	DefaultCatalog string                     // for clients that name none; may be empty
+	MaxRequestSize int64                      // after decompression
+	Log            *slog.Logger
+}
+
+type server struct {
+	Options
+	mux         *http.ServeMux
+	crossOrigin http.CrossOriginProtection
+}
+
+// A handler answers a call, or returns an error having written nothing.
+type handler func(*call) error
+
+// New returns the handler of every path under /v1/.
+func New(opts Options) http.Handler {
+	s := &server{Options: opts, mux: http.NewServeMux()}
+	s.mux.Handle("GET /v1/config", s.adapt(s.config))
+	for _, r := range routes {
+		s.mux.Handle(r.endpoint, s.adapt(func(c *call) error {
+			if err := s.resolve(c); err != nil {
+				return err
+			}
+			return r.handle(c)
+		}))
+	}
+	s.mux.Handle("/", s.adapt(s.noRoute))
+	return s
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r = keepingEscapes(r)
+	// The mux would redirect to a cleaned path, and so send a drop to another object.
+	if path := r.URL.EscapedPath() + "/"; strings.Contains(path, "//") || strings.Contains(path, "/./") || strings.Contains(path, "/../") {
+		s.fail(w, r, errs.Invalid.Errorf(`the path %s has an empty, "." or ".." segment`, r.URL.EscapedPath()))
+		return
+	}
+	// A web page must not be able to write to a server on its visitor's loopback.
+	if err := s.crossOrigin.Check(r); err != nil {
+		s.fail(w, r, errs.Forbidden.Errorf("%w", err))
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// keepingEscapes escapes each segment of the path afresh. If a client leaves
+// one character such as "é" unescaped, net/url drops the path as it was sent,
+// and a "%2F" within a name turns into a separator.
+func keepingEscapes(r *http.Request) *http.Request {
+	if r.URL.RawPath == "" || r.URL.RawPath == r.URL.EscapedPath() {
+		return r
+	}
+	segments := strings.Split(r.URL.RawPath, "/")
+	for i, segment := range segments {
+		name, _ := url.PathUnescape(segment) // net/http has refused bad escapes
+		segments[i] = url.PathEscape(name)
+	}
+	r = r.Clone(r.Context())
+	r.URL.RawPath = strings.Join(segments, "/")
+	return r
+}
+
+func (s *server) adapt(handle handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			if p := recover(); p != nil {
+				s.Log.ErrorContext(r.Context(), "panic", "value", p, "stack", string(debug.Stack()))
+				s.fail(w, r, fmt.Errorf("a fault in lakegate: %v", p))
+			}
+		}()
+		if err := handle(&call{w: w, r: r, opts: &s.Options}); err != nil {
+			s.fail(w, r, err)
+		}
+	})
+}
+
+func (s *server) catalogNamed(name string) (catalog.Catalog, error) {
+	found, ok := s.Catalogs[name]
+	if !ok {
+		return nil, errs.NoSuchCatalog.Errorf("Catalog does not exist: %s (this server has %s)", name, s.catalogNames())
+	}
+	return found, nil
+}
+
+func (s *server) catalogNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(s.Catalogs)), ", ")
+}
+
+func (s *server) config(c *call) error {
+	query, err := c.query()
+	if err != nil {
+		return err
+	}
+	name := query.Get("warehouse")
+	if name == "" {
+		name = s.DefaultCatalog
+	}
+	if name == "" {
+		return errs.Invalid.Errorf("warehouse: there is no default catalog, so set it to one of %s", s.catalogNames())
+	}
+	found, err := s.catalogNamed(name)
+	if err != nil {
+		return err
+	}
+	return c.reply(struct {
+		Defaults  map[string]string `json:"defaults"`
+		Overrides map[string]string `json:"overrides"`
+		Endpoints []string          `json:"endpoints"`
+	}{Overrides: map[string]string{"prefix": name}, Endpoints: endpoints(found.Features())})
+}
+
+func (s *server) noRoute(c *call) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete} {
+		probe := *c.r
+		probe.Method = method
+		if _, pattern := s.mux.Handler(&probe); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if allowed != nil {
+		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
+		writeError(c.w, methodNotAllowed, fmt.Sprintf("%s takes %s, not %s", c.r.URL.EscapedPath(), strings.Join(allowed, ", "), c.r.Method))
+		return nil
+	}
+	return errs.NotFound.Errorf("no endpoint at %s: GET /v1/config gives the prefix and lists the endpoints", c.r.URL.EscapedPath())
+}
