@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lakegate/lakegate/internal/app"
+	"github.com/lakegate/lakegate/internal/config"
+)
+
+func serveCommand() *cobra.Command {
+	var (
+		file     string
+		flags    config.Flags
+		insecure bool
+	)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the Iceberg REST protocol",
+		Long: `Serve the Iceberg REST protocol.
+
+With no options there is one catalog, "lake", stored under --data.
+With --hms it is a metastore's instead, "hive". A config file can define several.`,
+		Example: `  lakegate serve
+  lakegate serve --hms thrift://localhost:9083 --location /srv/warehouse
+  lakegate serve --config lakegate.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := config.Load(file, flags)
+			if err != nil && file == "" {
+				return usageError{err}
+			} else if err != nil {
+				return err
+			}
+			listener, err := app.Listen(cfg.Listen, insecure)
+			if err != nil {
+				return err
+			}
+			defer listener.Close()
+			server, err := app.New(cmd.Context(), cfg, app.NewLogger(cfg.Log, cmd.ErrOrStderr()))
+			if err != nil {
+				return err
+			}
+			return errors.Join(server.Serve(cmd.Context(), listener), server.Close())
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&file, "config", "", "read settings from this YAML `FILE`")
+	f.StringVar(&flags.Data, "data", "", "keep state in this `DIR` (default "+config.DefaultData+")")
+	f.StringVar(&flags.Listen, "listen", "", "listen on this `ADDR` (default "+config.DefaultListen+")")
+	f.StringSliceVar(&flags.HMS, "hms", nil, "serve the Hive Metastore at this `URI`; with several, fail over")
+	f.StringVar(&flags.Location, "location", "", "put new tables under this `LOCATION`; required with --hms")
+	f.BoolVar(&insecure, "insecure", false, "allow an address other than loopback, with no authentication")
+	return cmd
+}
