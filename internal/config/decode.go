@@ -121,7 +121,7 @@ func (d decoder) value(path string, node ast.Node, into reflect.Value) {
 // fresh returns a settable value of type t, with its defaults.
 func fresh(t reflect.Type) reflect.Value {
 	v := reflect.New(t)
-	if d, ok := v.Interface().(defaulter); ok {
+	if d, ok := reflect.TypeAssert[defaulter](v); ok {
 		d.setDefaults()
 	}
 	return v.Elem()
@@ -214,7 +214,7 @@ func (d decoder) scalar(path string, node ast.Node, into reflect.Value) {
 }
 
 func setScalar(into reflect.Value, template string) (err error) {
-	if secret, ok := into.Addr().Interface().(*credential.Secret); ok {
+	if secret, ok := reflect.TypeAssert[*credential.Secret](into.Addr()); ok {
 		*secret, err = credential.ParseSecret(template)
 		return err
 	}
@@ -222,7 +222,7 @@ func setScalar(into reflect.Value, template string) (err error) {
 	if err != nil {
 		return err
 	}
-	if u, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr()); ok {
 		return u.UnmarshalText([]byte(text))
 	}
 	switch into.Kind() {

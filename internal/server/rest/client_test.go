@@ -103,9 +103,10 @@ func (c *client) createTable(name string) reply {
 }
 
 // register writes a metadata file, and registers it as the table name.
-func (c *client) register(name, file string, content []byte) reply {
+func (c *client) register(name, file string, content []byte) {
+	c.t.Helper()
 	must(c.t, os.WriteFile(filepath.Join(c.dir, file), content, 0o600))
-	return c.do("POST /v1/lake/namespaces/ns/register", `{"name": "`+name+`", "metadata-location": "$DIR/`+file+`"}`)
+	c.want(200, "POST /v1/lake/namespaces/ns/register", `{"name": "`+name+`", "metadata-location": "$DIR/`+file+`"}`)
 }
 
 func (c *client) files() (found []string) {
