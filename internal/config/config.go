@@ -15,6 +15,8 @@ type Config struct {
 	Data           string             `yaml:"data"`
 	DefaultCatalog string             `yaml:"default_catalog"`
 	Catalogs       map[string]Catalog `yaml:"catalogs"`
+	Storage        []Storage          `yaml:"storage"`
+	Renewal        Renewal            `yaml:"renewal"`
 	Cache          Cache              `yaml:"cache"`
 	Limits         Limits             `yaml:"limits"`
 	Log            Log                `yaml:"log"`
@@ -47,6 +49,7 @@ const (
 func (c *Config) setDefaults() {
 	c.Listen = DefaultListen
 	c.Data = DefaultData
+	c.Renewal.setDefaults()
 	c.Cache = Cache{MaxSize: 512 * MiB}
 	c.Limits = Limits{RequestSize: 64 * MiB, MetadataSize: 512 * MiB, ThriftMessageSize: 256 * MiB}
 	c.Log = Log{Level: slog.LevelInfo, Format: "text"}
@@ -124,6 +127,7 @@ func (c *Config) validate(r *report) {
 		r.addf("data", "must not be empty")
 	}
 	c.validateCatalogs(r)
+	c.validateStorage(r)
 	positive(r, "limits.request_size", c.Limits.RequestSize)
 	positive(r, "limits.metadata_size", c.Limits.MetadataSize)
 	positive(r, "limits.thrift_message_size", c.Limits.ThriftMessageSize)

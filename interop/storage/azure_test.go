@@ -3,11 +3,9 @@
 package storage_test
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,11 +66,14 @@ func (c azureContainer) sas(t *testing.T, lifetime time.Duration) string {
 func (c azureContainer) driver(t *testing.T, credentials azure.Credentials, opts transport.Options) objstore.Driver {
 	t.Helper()
 	store, err := objstore.ParseLocation(c.prefix)
-	client, httpErr := transport.New(opts)
-	if err := cmp.Or(err, httpErr); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	return azure.New(azure.Options{Store: store, Endpoint: c.Endpoint, Credentials: credentials, HTTP: client, Log: slog.New(slog.DiscardHandler)})
+	driver, err := azure.New(azure.Options{Store: store, Endpoint: c.Endpoint, Credentials: credentials, Transport: opts})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return driver
 }
 
 func (c azureContainer) client(t *testing.T, credentials azure.Credentials, policy ...objstore.Policy) *objstore.Client {

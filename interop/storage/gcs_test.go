@@ -31,11 +31,11 @@ func gcsDriver(t *testing.T, server *fakestorage.Server, opts transport.Options)
 	t.Helper()
 	bucket = strings.ToLower(rand.Text())
 	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: bucket})
-	client, err := transport.New(opts)
+	driver, err := gcs.New(gcs.Options{Store: objstore.Location{Scheme: objstore.SchemeGCS, Bucket: bucket}, Endpoint: server.URL(), Transport: opts})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return bucket, gcs.New(gcs.Options{Store: objstore.Location{Scheme: objstore.SchemeGCS, Bucket: bucket}, Endpoint: server.URL(), HTTP: client})
+	return bucket, driver
 }
 
 func TestGCS(t *testing.T) {

@@ -25,6 +25,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/objstore/session"
+	"github.com/lakegate/lakegate/internal/objstore/transport"
 )
 
 // Options configure a Driver.
@@ -35,9 +36,8 @@ type Options struct {
 	Endpoint    string
 	Credentials Credentials
 	Renewal     credential.Policy
-	// HTTP comes from package transport. The driver closes its connections.
-	HTTP *http.Client
-	Log  *slog.Logger
+	Transport   transport.Options
+	Logger      *slog.Logger // of renewals
 }
 
 // Driver speaks to one container.
@@ -50,17 +50,21 @@ type Driver struct {
 var _ objstore.Driver = (*Driver)(nil)
 
 // New returns a driver without waiting for its credential.
-func New(opts Options) *Driver {
+func New(opts Options) (*Driver, error) {
+	client, err := transport.New(opts.Transport)
+	if err != nil {
+		return nil, err
+	}
 	account, _, _ := strings.Cut(opts.Store.Host, ".")
 	endpoint := strings.TrimSuffix(cmp.Or(opts.Endpoint, "https://"+opts.Store.Host), "/")
-	c := &connector{Credentials: opts.Credentials, account: account, url: endpoint + "/" + url.PathEscape(opts.Store.Bucket), http: opts.HTTP}
+	c := &connector{Credentials: opts.Credentials, account: account, url: endpoint + "/" + url.PathEscape(opts.Store.Bucket), http: client}
 	manager := credential.NewManager(c.provider(), credential.Options{
 		Name:    opts.Store.String(),
 		Policy:  opts.Renewal,
 		Secrets: []credential.Secret{c.AccountKey, c.SASToken, c.ClientSecret},
-		Log:     opts.Log,
+		Log:     opts.Logger,
 	})
-	return &Driver{source: session.Source[*container.Client]{Manager: manager, Classify: classify}, http: opts.HTTP}
+	return &Driver{source: session.Source[*container.Client]{Manager: manager, Classify: classify}, http: client}, nil
 }
 
 // Close stops renewal and releases connections.

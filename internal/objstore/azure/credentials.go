@@ -113,9 +113,11 @@ func (c *connector) withToken(ctx context.Context, client *http.Client) (login, 
 	return login{Client: store, Secrets: []string{token.Token}}, token.ExpiresOn, err
 }
 
+// identity turns off instance discovery, which asks the public cloud to vouch
+// for an authority that the operator has named.
 func (c *connector) identity(opts azcore.ClientOptions) (azcore.TokenCredential, error) {
 	if c.Default {
-		return azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: opts})
+		return azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: opts, DisableInstanceDiscovery: true})
 	}
 	secret, err := c.ClientSecret.Reveal()
 	if err != nil {
@@ -123,8 +125,7 @@ func (c *connector) identity(opts azcore.ClientOptions) (azcore.TokenCredential,
 	}
 	opts.Cloud.ActiveDirectoryAuthorityHost = cmp.Or(c.AuthorityHost, cloud.AzurePublic.ActiveDirectoryAuthorityHost)
 	return azidentity.NewClientSecretCredential(c.TenantID, c.ClientID, secret, &azidentity.ClientSecretCredentialOptions{
-		ClientOptions:            opts,
-		DisableInstanceDiscovery: true, // which would ask the public cloud about any other authority
+		ClientOptions: opts, DisableInstanceDiscovery: true,
 	})
 }
 

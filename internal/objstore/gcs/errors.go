@@ -20,11 +20,14 @@ func classify(err error) (failure *objstore.Error, rejected bool) {
 	if !ok {
 		return objstore.TransportError(err), false
 	}
+	if reply.Message == "" { // the SDK leaves a failed download's body unparsed
+		errors.As(googleapi.CheckResponseWithBody(&http.Response{StatusCode: reply.Code, Header: reply.Header}, []byte(reply.Body)), &reply)
+	}
 	var reason string
 	if len(reply.Errors) > 0 {
 		reason = reply.Errors[0].Reason
 	}
-	message := cmp.Or(reply.Message, strings.TrimSpace(reply.Body)) // a download fails in plain text
+	message := cmp.Or(reply.Message, strings.TrimSpace(reply.Body)) // which may be plain text
 	failure = objstore.ReplyError(reply.Code, reply.Header, reason, reply.Header.Get("X-GUploader-UploadID"), message)
 	switch reply.Code {
 	case http.StatusPreconditionFailed: // only Create sends a condition

@@ -24,6 +24,7 @@ import (
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/objstore/session"
+	"github.com/lakegate/lakegate/internal/objstore/transport"
 )
 
 const contentType = "application/octet-stream"
@@ -36,9 +37,8 @@ type Options struct {
 	Endpoint    string
 	Credentials Credentials
 	Renewal     credential.Policy
-	// HTTP comes from package transport. The driver closes its connections.
-	HTTP *http.Client
-	Log  *slog.Logger
+	Transport   transport.Options
+	Logger      *slog.Logger // of renewals
 }
 
 // Driver speaks to one bucket.
@@ -52,19 +52,23 @@ type Driver struct {
 var _ objstore.Driver = (*Driver)(nil)
 
 // New returns a driver without waiting for its credential.
-func New(opts Options) *Driver {
+func New(opts Options) (*Driver, error) {
+	client, err := transport.New(opts.Transport)
+	if err != nil {
+		return nil, err
+	}
 	endpoint := strings.TrimSuffix(cmp.Or(opts.Endpoint, "https://storage.googleapis.com"), "/")
-	c := &connector{Credentials: opts.Credentials, endpoint: endpoint, http: opts.HTTP}
+	c := &connector{Credentials: opts.Credentials, endpoint: endpoint, http: client}
 	manager := credential.NewManager(c.provider(), credential.Options{
 		Name:    opts.Store.String(),
 		Policy:  opts.Renewal,
 		Secrets: []credential.Secret{c.ServiceAccountKey},
-		Log:     opts.Log,
+		Log:     opts.Logger,
 	})
 	return &Driver{
-		bucket: opts.Store.Bucket, endpoint: endpoint, http: opts.HTTP,
+		bucket: opts.Store.Bucket, endpoint: endpoint, http: client,
 		source: session.Source[api]{Manager: manager, Classify: classify},
-	}
+	}, nil
 }
 
 // Close stops renewal and releases connections.
