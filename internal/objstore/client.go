@@ -37,7 +37,7 @@ type Mount struct {
 // and NotFound means only that the store says that the key is absent.
 type Client struct {
 	mounts   []*mount // longest first
-	areas    []area   // what the client may touch, longest first
+	areas    []area   // what the client may touch; the first that holds a location applies
 	view     bool
 	caller   Caller
 	retry    Retry
@@ -153,7 +153,6 @@ func (c *Client) Check(location string) error {
 type target struct {
 	client   *Client
 	mount    *mount
-	area     area
 	driver   Driver
 	location string // as the caller spelled it
 	key      string
@@ -166,9 +165,9 @@ func (c *Client) resolve(location string) (target, error) {
 		return target{}, err
 	}
 	t, err := c.target(location, l)
-	if err == nil && (l.Key == "" || len(l.Key) < len(t.area.prefix.Key)) {
-		// On an object store, the key "a" lies beside the prefix "a/", not in it.
-		err = errs.Invalid.Errorf("location %q is a folder, not a file", location)
+	// On an object store, the key "a" lies beside the prefix "a/", not in it.
+	if (err != nil || l.Key == "") && c.Check(location) == nil {
+		return target{}, errs.Invalid.Errorf("location %q is a folder, not a file", location)
 	}
 	return t, err
 }
@@ -195,7 +194,7 @@ func (c *Client) target(location string, l Location) (target, error) {
 	}
 	// Every area lies in a mount.
 	m := c.mounts[slices.IndexFunc(c.mounts, func(m *mount) bool { return m.prefix.holds(l) })]
-	t := target{client: c, mount: m, area: a, driver: m.Driver, location: location, key: l.Key}
+	t := target{client: c, mount: m, driver: m.Driver, location: location, key: l.Key}
 	if files, ok := m.Driver.(FileSystem); ok {
 		t.driver = files.Under(*cmp.Or(a.fence, &m.prefix.Key))
 	}

@@ -48,6 +48,7 @@ func (c *Client) DeleteAll(ctx context.Context, prefix string, opts DeleteAllOpt
 	folders, err := s.deleteObjects(ctx)
 	if err == nil {
 		s.deleteFolders(ctx, folders)
+		err = s.deleteBareRoot(ctx)
 	}
 	if s.firstFailure != nil {
 		err = errors.Join(err, summarize(int(s.totals.Failed), s.firstFailure))
@@ -60,6 +61,8 @@ type sweep struct {
 	DeleteAllOptions
 	root    target
 	deleter *deleter
+	// bareFolders is set if the store's folders have keys with no final slash.
+	bareFolders bool
 
 	mu           sync.Mutex
 	pending      map[string]Entry // by key, while the deleter has them
@@ -77,11 +80,12 @@ func (s *sweep) deleteObjects(ctx context.Context) (map[int][]Entry, error) {
 			return nil, describe(OpList, s.root.location, err)
 		}
 		switch {
-		case !s.SpareAfter.IsZero() && (entry.Modified.IsZero() || entry.Modified.After(s.SpareAfter)):
+		case s.spares(entry.Object):
 			s.spare(entry)
 		case entry.Folder:
 			depth := strings.Count(withSlash(entry.Key), "/")
 			folders[depth] = append(folders[depth], entry)
+			s.bareFolders = s.bareFolders || !strings.HasSuffix(entry.Key, "/")
 		default:
 			s.delete(ctx, entry)
 		}
@@ -101,8 +105,27 @@ func (s *sweep) deleteFolders(ctx context.Context, byDepth map[int][]Entry) {
 	}
 }
 
+// deleteBareRoot removes the folder "t", which a listing of "t/" does not show.
+func (s *sweep) deleteBareRoot(ctx context.Context) error {
+	c, location := s.root.client, strings.TrimSuffix(s.root.location, "/")
+	if _, err := c.resolve(location); err != nil || !s.bareFolders || s.occupied[s.root.key] {
+		return nil //nolint:nilerr // the top of what the client may touch stays
+	}
+	object, err := c.Stat(ctx, location)
+	if err == nil && object.Folder && !s.spares(object) {
+		s.delete(ctx, Entry{Location: location, Object: object})
+		s.deleter.wait(ctx)
+	}
+	return ignoreAbsence(err)
+}
+
+func (s *sweep) spares(object Object) bool {
+	return !s.SpareAfter.IsZero() && (object.Modified.IsZero() || object.Modified.After(s.SpareAfter))
+}
+
 func (s *sweep) delete(ctx context.Context, entry Entry) {
-	t := s.root.child(entry.Key)
+	t := s.root
+	t.location, t.key = entry.Location, entry.Key
 	s.mu.Lock()
 	_, listedTwice := s.pending[entry.Key]
 	s.pending[entry.Key] = entry

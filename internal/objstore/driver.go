@@ -154,7 +154,7 @@ type Page struct {
 // Upload is a multipart upload.
 type Upload struct {
 	Key, ID string
-	Started time.Time // set by ListUploads
+	Started time.Time // set by ListUploads, if the store says
 }
 
 // Part is a piece of an upload. It is never empty, and all but the last are a

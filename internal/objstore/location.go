@@ -27,8 +27,11 @@ var (
 		"abfss": SchemeAzure, "wasb": SchemeAzure, "wasbs": SchemeAzure,
 		"gcs": SchemeGCS,
 	}
-	schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*$`)
+	schemePattern    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*$`)
+	authorityPattern = regexp.MustCompile(`^([\w$.-]+@)?[\w.:\[\]-]+$`)
 )
+
+const badAuthority = "has a bucket or host with characters that none can have"
 
 // Location is a store and a key, with aliases resolved: two spellings of one
 // place are equal.
@@ -47,7 +50,9 @@ type Location struct {
 // aliases of "/", as they are to the operating system.
 func ParseLocation(location string) (Location, error) {
 	l, problem := parse(location)
-	if problem != "" {
+	if problem == badAuthority { // which may be a password or a signature, so it is not shown
+		return Location{}, errs.Invalid.Errorf("a %s location %s", l.Scheme, problem)
+	} else if problem != "" {
 		return Location{}, errs.Invalid.Errorf("location %q %s", location, problem)
 	}
 	return l, nil
@@ -78,6 +83,8 @@ func parse(location string) (l Location, problem string) {
 		return localPath("/" + key), ""
 	case !hasAuthority || authority == "":
 		return l, "names no bucket or host"
+	case !authorityPattern.MatchString(authority):
+		return l, badAuthority
 	case !utf8.ValidString(key):
 		return l, "is not valid UTF-8"
 	case len(key) > maxKeyLength:
@@ -131,11 +138,10 @@ func (l Location) folder() Location {
 	return l
 }
 
-// holds reports whether other is the folder l, or lies under it.
+// holds reports whether other's key starts with that of the folder l.
 func (l Location) holds(other Location) bool {
 	return l.Scheme == other.Scheme && l.Bucket == other.Bucket && l.Host == other.Host &&
-		(strings.HasPrefix(other.Key, l.Key) || other.Key == l.Key[:len(l.Key)-1]) &&
-		!climbs(other.Key)
+		strings.HasPrefix(other.Key, l.Key) && !climbs(other.Key)
 }
 
 // climbs reports whether key has a ".." part. File systems resolve one, and so
@@ -156,7 +162,7 @@ func withSlash(s string) string {
 func Within(prefix, location string) bool {
 	outer, outerProblem := parse(prefix)
 	inner, innerProblem := parse(location)
-	return outerProblem == "" && innerProblem == "" && outer.folder().holds(inner)
+	return outerProblem == "" && innerProblem == "" && outer.folder().holds(inner.folder())
 }
 
 // Join appends elems to location, with one slash at each joint. It skips

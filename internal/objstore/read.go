@@ -12,8 +12,12 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 )
 
-// maxPreallocation bounds the memory taken on the word of a declared size.
-const maxPreallocation = 16 << 20
+const (
+	// maxPreallocation bounds the memory taken on the word of a declared size.
+	maxPreallocation = 16 << 20
+	// pacedRead is the most that is read before the policy hears of it.
+	pacedRead = 128 << 10
+)
 
 // Get returns an object's content. It fails with NotFound if there is none,
 // and with TooLarge if it is longer than limit.
@@ -94,10 +98,14 @@ func (r *Reader) request() (Object, error) {
 
 // Read implements [io.Reader].
 func (r *Reader) Read(p []byte) (n int, err error) {
+	policy := r.target.policy()
+	if policy != nil {
+		p = p[:min(len(p), pacedRead)]
+	}
 	for n == 0 && len(p) > 0 && r.err == nil {
 		n, r.err = r.readBody(p)
 	}
-	if policy := r.target.policy(); policy != nil && n > 0 {
+	if policy != nil && n > 0 {
 		if err := policy.Received(r.ctx, n); err != nil {
 			n, r.err = 0, describe(OpGet, r.target.location, err)
 		}

@@ -103,14 +103,13 @@ func (s *splitter) next() error {
 	return nil
 }
 
-// StaleUploads returns the unfinished multipart uploads under prefix that began
-// before a time, or fails with Unsupported. One of unknown age is not stale.
-func (c *Client) StaleUploads(ctx context.Context, prefix string, before time.Time) ([]Upload, error) {
+// Uploads returns the unfinished multipart uploads under prefix, or fails with Unsupported.
+func (c *Client) Uploads(ctx context.Context, prefix string) ([]Upload, error) {
 	t, err := c.resolveFolder(prefix)
 	if err != nil {
 		return nil, err
 	}
-	var stale []Upload
+	var all []Upload
 	var tokens tokenTrail
 	for token := ""; ; {
 		var next string
@@ -125,12 +124,10 @@ func (c *Client) StaleUploads(ctx context.Context, prefix string, before time.Ti
 			if err := t.checkListed(OpListUploads, upload.Key); err != nil {
 				return nil, err
 			}
-			if !upload.Started.IsZero() && upload.Started.Before(before) {
-				stale = append(stale, upload)
-			}
 		}
+		all = append(all, uploads...)
 		if token = next; token == "" {
-			return stale, nil
+			return all, nil
 		}
 		if err := tokens.follow(token); err != nil {
 			return nil, describe(OpListUploads, prefix, err)
@@ -138,17 +135,20 @@ func (c *Client) StaleUploads(ctx context.Context, prefix string, before time.Ti
 	}
 }
 
-// AbortStaleUploads discards what [Client.StaleUploads] finds. It returns the
-// uploads that are gone, and the failures of the others.
+// AbortStaleUploads discards the uploads under prefix that are known to have
+// begun before a time. It returns those that are gone, and the others' failures.
 func (c *Client) AbortStaleUploads(ctx context.Context, prefix string, before time.Time) ([]Upload, error) {
 	t, err := c.resolveFolder(prefix)
 	if err != nil {
 		return nil, err
 	}
-	stale, err := c.StaleUploads(ctx, prefix, before)
+	uploads, err := c.Uploads(ctx, prefix)
 	failures := []error{err}
 	var aborted []Upload
-	for _, upload := range stale {
+	for _, upload := range uploads {
+		if upload.Started.IsZero() || !upload.Started.Before(before) {
+			continue
+		}
 		if err := t.child(upload.Key).abort(ctx, upload); err != nil {
 			failures = append(failures, err)
 		} else {

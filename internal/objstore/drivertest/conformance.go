@@ -227,7 +227,7 @@ func (s *store) breakUpload(name string) {
 
 func (s *store) wantUploads(prefix string, want int) {
 	s.t.Helper()
-	got, err := s.StaleUploads(s.t.Context(), prefix, time.Now().Add(time.Hour))
+	got, err := s.Uploads(s.t.Context(), prefix)
 	if err != nil || len(got) != want {
 		s.t.Errorf("unfinished uploads: %v, %v; want %d", got, err, want)
 	}
@@ -255,13 +255,22 @@ func testStaleUploads(t *testing.T, s *store) {
 	if crash.Fired() != 2 {
 		t.Fatalf("%d aborts were held back, want 2", crash.Fired())
 	}
-	for want, age := range []time.Duration{time.Hour, -time.Hour} {
+	uploads, err := s.Uploads(t.Context(), s.at("t"))
+	if err != nil || len(uploads) != 1 {
+		t.Fatalf("Uploads = %v, %v; want one", uploads, err)
+	}
+	stale := 1
+	if uploads[0].Started.IsZero() {
+		t.Log("the store does not say when an upload began, so none is ever stale")
+		stale = 0
+	}
+	for i, age := range []time.Duration{time.Hour, -time.Hour} {
 		aborted, err := s.AbortStaleUploads(t.Context(), s.at("t"), time.Now().Add(-age))
-		if err != nil || len(aborted) != want {
+		if want := i * stale; err != nil || len(aborted) != want {
 			t.Errorf("aborted %v, %v of the uploads older than %s; want %d", aborted, err, age, want)
 		}
 	}
-	s.wantUploads(s.at("t"), 0)
+	s.wantUploads(s.at("t"), 1-stale)
 	s.wantUploads(s.at("t2"), 1)
 }
 

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
@@ -131,7 +130,7 @@ func (s *store) operations() []operation {
 			}
 			return err
 		}},
-		{objstore.OpListUploads, func() error { return errorOf(s.StaleUploads(ctx, s.prefix, time.Now())) }},
+		{objstore.OpListUploads, func() error { return errorOf(s.Uploads(ctx, s.prefix)) }},
 		{objstore.OpLifecycle, func() error { return errorOf(s.Lifecycle(ctx, s.prefix)) }},
 		{objstore.OpVersioning, func() error { return errorOf(s.Versioning(ctx, s.prefix)) }},
 		{objstore.OpDelete, func() error { return s.Delete(ctx, s.at("t/a")) }},

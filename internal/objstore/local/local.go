@@ -150,7 +150,7 @@ func classify(err error) error {
 	switch errno {
 	case syscall.ENOTEMPTY:
 		kind = errs.NotEmpty
-	case syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EISDIR, syscall.ELOOP, syscall.EILSEQ, syscall.ENXIO:
+	case syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EISDIR, syscall.ELOOP, syscall.EILSEQ, syscall.EINVAL, syscall.ENXIO:
 		kind = errs.Invalid
 	}
 	return &objstore.Error{Kind: kind, Err: errno}
