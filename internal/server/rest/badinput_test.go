@@ -88,7 +88,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{"POST " + tables, create(`"location": "$DIR/garbage.json/t"`), 400, bad, "garbage.json"},
 		{"POST " + tables, create(`"location": "$DIR/` + strings.Repeat("x", 300) + `"`), 400, bad, "too long"},
 		{"POST " + tables, create(`"properties": {"write.data.path": "/etc"}`), 403, forbidden, "write.data.path"},
-		{"POST " + namespaces + "/ns/views", `{"name": "v", "schema": ` + schema + `}`, 400, bad, "view-version"},
+		{"POST " + namespaces + "/ns/views", `{"name": "v", "schema": ` + schema + `}`, 400, "IllegalArgumentException", "view-version"},
 
 		{"POST " + namespaces + "/ns/register", `{"name": "r"}`, 400, bad, "metadata-location: is required"},
 		{"POST " + namespaces + "/ns/register", register("/etc/passwd"), 403, forbidden, "metadata-location"},

@@ -40,11 +40,20 @@ var failures = map[errs.Kind]failure{
 
 var methodNotAllowed = failure{http.StatusMethodNotAllowed, "UnsupportedOperationException"}
 
+// illegalArgument is an Invalid error that Java's client must raise as IllegalArgumentException, as its other
+// catalogs do. A commit's errors never are, since Java cleans up its files only after a BadRequestException.
+type illegalArgument struct{ error }
+
+func (e illegalArgument) Unwrap() error { return e.error }
+
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	kind := errs.KindOf(err)
 	f, known := failures[kind]
 	if !known {
 		f = failures[errs.Internal]
+	}
+	if _, ok := errors.AsType[illegalArgument](err); ok {
+		f.name = "IllegalArgumentException"
 	}
 	level := slog.LevelDebug
 	hungUp := errors.Is(err, context.Canceled) && kind != errs.OutcomeUnknown

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
 )
@@ -18,7 +19,11 @@ func createView(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.replyLoaded(c.catalog.CreateView(c.ctx(), id, req.ViewDefinition))
+	view, err := c.catalog.CreateView(c.ctx(), id, req.ViewDefinition)
+	if errs.Is(err, errs.Invalid) {
+		return illegalArgument{err}
+	}
+	return c.replyLoaded(view, err)
 }
 
 func loadView(c *call) error { return c.replyLoaded(c.catalog.LoadView(c.ctx(), c.id)) }
