@@ -151,6 +151,30 @@ func TestLockThatArrivesLateIsRemoved(t *testing.T) {
 	})
 }
 
+func TestSearchForALostLockOutlastsOnlyAnOutage(t *testing.T) {
+	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
+		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+			l.add(wire.Get[wire.Struct](args, 1).Text(5))
+			l.down = true
+			return nil, errHangUp
+		})
+		_, err := c.Lock(t.Context(), orders)
+		wantUnavailable(t, err)
+		l.wantLocks(t, time.Hour, 1)
+		l.change(func() { l.down = false })
+		l.wantLocks(t, 3*time.Second, 0)
+
+		l.on("lock", fails(errHangUp))
+		l.on("show_locks", throws(1, "no table HIVE_LOCKS"))
+		_, err = c.Lock(t.Context(), orders)
+		wantUnavailable(t, err)
+		time.Sleep(time.Minute)
+		searches := l.count("show_locks")
+		time.Sleep(time.Minute)
+		l.wantCalls(t, "show_locks", searches)
+	})
+}
+
 func TestHeartbeatsLastAsLongAsTheLock(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
 		held := acquire(t, c)

@@ -2,11 +2,9 @@ package hive
 
 import (
 	"context"
+	"errors"
 	"time"
 )
-
-// Before 4.2 a server keeps a forgotten lock for ever, so nothing here gives up
-// while the client is open.
 
 // Release frees the lock, even if ctx has ended. If the server cannot be
 // reached at once, the attempts go on in the background.
@@ -39,15 +37,17 @@ func (c *Client) overdueAfter() time.Duration { return 2 * c.timeout }
 
 func retryPace() backoff { return backoff{next: 50 * time.Millisecond, limit: 2 * time.Second} }
 
-// sweep frees the lock however long that takes, and tries once more when ctx
-// ends. If the id is unknown it looks for the lock until that is overdue.
+// sweep frees the lock however long that takes, since before 4.2 a server would
+// keep it for ever, and tries once more when ctx ends. If the id is unknown, it
+// looks for the lock until the request is overdue.
 func (l *Lock) sweep(ctx context.Context) {
 	overdue := time.Now().Add(l.client.overdueAfter())
 	for pace := retryPace(); ; pace.wait(ctx) {
-		last := ctx.Err() != nil
+		// A server that is up may fail to show locks for good, as when it has no table for them.
+		last := ctx.Err() != nil || l.id == 0 && time.Now().After(overdue) && l.client.isUp(ctx)
 		err := l.unlockOnce(ctx)
 		switch {
-		case err == nil && (l.id != 0 || last || time.Now().After(overdue)):
+		case err == nil && (l.id != 0 || last):
 			return
 		case last:
 			l.client.log.Error("a metastore lock may be left behind, and would block the table's writers",
@@ -55,6 +55,11 @@ func (l *Lock) sweep(ctx context.Context) {
 			return
 		}
 	}
+}
+
+func (c *Client) isUp(ctx context.Context) bool {
+	_, err := c.call(ctx, request{method: getStatus})
+	return err == nil || errors.Is(err, errUnknownMethod)
 }
 
 func (l *Lock) unlockOnce(ctx context.Context) error {

@@ -9,8 +9,11 @@ import (
 	"github.com/lakegate/lakegate/internal/iceberg"
 )
 
-// maxColumnComment is the width of the server's column for it, in characters.
-const maxColumnComment = 256
+// The longest name and comment that every server can store for a column.
+const (
+	maxColumnName    = 767
+	maxColumnComment = 256
+)
 
 // columnsOf returns what Hive is told of a schema, given what it was told before.
 // No reader of Iceberg depends on it, so it yields where the server would refuse.
@@ -19,7 +22,7 @@ func columnsOf(schema *iceberg.Schema, stored []hive.Column) []hive.Column {
 	seen := make(map[string]bool, len(schema.Fields))
 	for _, f := range schema.Fields {
 		c := hive.Column{Name: strings.ToLower(f.Name), Type: hiveType(f.Type), Comment: f.Doc}
-		if seen[c.Name] {
+		if seen[c.Name] || len(c.Name) > maxColumnName {
 			continue
 		}
 		seen[c.Name] = true

@@ -115,7 +115,7 @@ func parameterFor(key string, isTable bool) (string, bool) {
 	switch {
 	case key == "gc.enabled" && isTable:
 		return "external.table.purge", true
-	case key == paramExternal, key == paramPrevious, key == paramHash:
+	case key == paramExternal, key == paramPrevious, key == paramHash, strings.EqualFold(key, "transactional"):
 		return "", false // these decide what happens to the table and its files
 	}
 	return key, len(key) <= maxTableKey && !strings.EqualFold(key, propTableOwner)

@@ -38,6 +38,9 @@ func (s *Source) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 		return refuse(err)
 	}
 	props := swap.Metadata.Properties()
+	if len(props[propTableOwner]) > maxOwner {
+		return refuse(errs.Invalid.Errorf("property %q: a Hive Metastore allows at most %d bytes", propTableOwner, maxOwner))
+	}
 	// A create needs no condition, so it is safe without the lock on any server.
 	t, _, err := s.begin(ctx, s.conditionalAlter && isLockFree(swap.Kind, props), commit.Pointer{}, name)
 	if err != nil {

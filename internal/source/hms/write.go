@@ -127,8 +127,10 @@ func overtaken(failure error) commit.Outcome {
 }
 
 // lacksFileSystem reports whether a server refused a location for its scheme.
+// For a database, Hive 4 says only that it could not make the folder.
 func lacksFileSystem(err error) bool {
-	return metaSays(err, "No FileSystem for scheme") || metaSays(err, "ClassNotFoundException")
+	return metaSays(err, "No FileSystem for scheme") || metaSays(err, "ClassNotFoundException") ||
+		metaSays(err, "Failed to create external path")
 }
 
 // metaSays reads a MetaException's text, which is all that tells its causes apart.
