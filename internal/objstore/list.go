@@ -81,7 +81,7 @@ func (c *Client) ListPage(ctx context.Context, query ListQuery) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	query.Prefix = t.key
+	query.Prefix, query.Limit = t.key, max(query.Limit, 0)
 	return t.page(ctx, query)
 }
 

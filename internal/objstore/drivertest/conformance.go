@@ -233,7 +233,7 @@ func (s *store) wantUploads(prefix string, want int) {
 	}
 }
 
-func testFailedUpload(t *testing.T, s *store) {
+func testFailedUpload(_ *testing.T, s *store) {
 	s.put("object")
 	s.breakUpload("object")
 	s.wantContent("object", []byte("object"))

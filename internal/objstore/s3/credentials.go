@@ -11,18 +11,23 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/objstore/session"
 	"github.com/lakegate/lakegate/internal/objstore/transport"
 )
 
 // roleSessionName is how lakegate appears in the account's audit trail.
 const roleSessionName = "lakegate"
 
-func newManager(o Options) *credential.Manager[aws.Credentials] {
+// A signer has one call of the SDK use one credential.
+type signer = func(*s3.Options)
+
+func newManager(o Options) *credential.Manager[session.Session[signer]] {
 	return credential.NewManager(o.obtain, credential.Options{
 		Name:    "s3://" + o.Bucket,
 		Policy:  o.Renewal,
@@ -32,8 +37,11 @@ func newManager(o Options) *credential.Manager[aws.Credentials] {
 }
 
 // obtain is the [credential.Provider] of every kind of credential.
-func (o Options) obtain(ctx context.Context) (keys aws.Credentials, expires time.Time, err error) {
+func (o Options) obtain(ctx context.Context) (s session.Session[signer], expires time.Time, err error) {
+	var keys aws.Credentials
 	switch {
+	case o.Credentials == CredentialsAnonymous:
+		return session.Session[signer]{Client: func(*s3.Options) {}}, expires, nil
 	case o.Credentials == CredentialsDefault:
 		keys, err = o.askChain(ctx)
 	case !o.AccessKeyID.IsZero():
@@ -45,7 +53,9 @@ func (o Options) obtain(ctx context.Context) (keys aws.Credentials, expires time
 	if keys.CanExpire {
 		expires = keys.Expires
 	}
-	return keys, expires, err
+	s.Client = func(call *s3.Options) { call.Credentials = credentials.StaticCredentialsProvider{Value: keys} }
+	s.Secrets = secretsOf(keys)
+	return s, expires, err
 }
 
 // readKeys reads until two readings agree, so that files that are replaced
@@ -114,25 +124,25 @@ func (o Options) assumeRole(ctx context.Context, keys aws.Credentials) (aws.Cred
 		RoleArn: &o.RoleARN, RoleSessionName: new(roleSessionName), ExternalId: optional(externalID),
 	})
 	if err != nil { // the manager masks configured secrets, but does not know the chain's
-		return aws.Credentials{}, errors.New(redact(err.Error(), keys))
+		return aws.Credentials{}, errors.New(credential.Redact(err.Error(), secretsOf(keys)...))
 	}
 	return sessionKeys(out.Credentials)
 }
 
-func sessionKeys(session *ststypes.Credentials) (aws.Credentials, error) {
-	if session == nil || aws.ToString(session.AccessKeyId) == "" || aws.ToString(session.SecretAccessKey) == "" {
+func sessionKeys(issued *ststypes.Credentials) (aws.Credentials, error) {
+	if issued == nil || aws.ToString(issued.AccessKeyId) == "" || aws.ToString(issued.SecretAccessKey) == "" {
 		return aws.Credentials{}, errors.New("the reply of STS holds no keys")
 	}
 	return aws.Credentials{
-		AccessKeyID: *session.AccessKeyId, SecretAccessKey: *session.SecretAccessKey, SessionToken: aws.ToString(session.SessionToken),
-		CanExpire: session.Expiration != nil, Expires: aws.ToTime(session.Expiration),
+		AccessKeyID: *issued.AccessKeyId, SecretAccessKey: *issued.SecretAccessKey, SessionToken: aws.ToString(issued.SessionToken),
+		CanExpire: issued.Expiration != nil, Expires: aws.ToTime(issued.Expiration),
 	}, nil
 }
 
 func (o Options) region() string { return cmp.Or(o.Region, "us-east-1") }
 
-func redact(text string, keys aws.Credentials) string {
-	return credential.Redact(text, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken)
+func secretsOf(keys aws.Credentials) []string {
+	return []string{keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken}
 }
 
 // optional returns nil for the zero value, which the SDK then leaves out.

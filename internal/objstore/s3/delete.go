@@ -3,11 +3,9 @@ package s3
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -34,28 +32,30 @@ func (d *Driver) DeleteBatch(ctx context.Context, keys []string) (map[string]err
 	if len(objects) == 0 {
 		return failed, nil
 	}
-	r, err := d.newRequest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	out, err := d.api.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: d.bucket, Delete: &types.Delete{Objects: objects}}, withContentMD5, r.sign)
-	if err != nil {
-		return nil, r.classify(err)
-	}
-
-	unconfirmed := badReply(out.ResultMetadata, "the reply does not say that the key was deleted")
-	for _, object := range objects {
-		failed[*object.Key] = unconfirmed
-	}
-	for _, deleted := range out.Deleted {
-		delete(failed, aws.ToString(deleted.Key))
-	}
-	requestID, _ := awsmiddleware.GetRequestIDMetadata(out.ResultMetadata)
-	for _, e := range out.Errors {
-		failed[aws.ToString(e.Key)] = r.refusal(http.StatusOK, nil, aws.ToString(e.Code), requestID, cmp.Or(aws.ToString(e.Message), "not deleted"))
-	}
-	return failed, nil
+	err := d.source.DoBatch(ctx, func(sign signer, classify func(error) error) error {
+		out, err := d.api.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: d.bucket, Delete: &types.Delete{Objects: objects}}, withContentMD5, sign)
+		if err != nil {
+			return err
+		}
+		unconfirmed := badReply(out.ResultMetadata, "the reply does not say that the key was deleted")
+		for _, object := range objects {
+			failed[*object.Key] = unconfirmed
+		}
+		for _, deleted := range out.Deleted {
+			delete(failed, aws.ToString(deleted.Key))
+		}
+		for _, e := range out.Errors {
+			failed[aws.ToString(e.Key)] = classify(keyError{aws.ToString(e.Code), aws.ToString(e.Message), unconfirmed.RequestID})
+		}
+		return nil
+	})
+	return failed, err
 }
+
+// keyError is what the reply to a batch says of one key.
+type keyError struct{ code, message, requestID string }
+
+func (e keyError) Error() string { return cmp.Or(e.message, "not deleted") }
 
 func notInXML(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF

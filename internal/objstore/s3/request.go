@@ -7,119 +7,74 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
-// A request is one call of the SDK, and the credential that signs it.
-type request struct {
-	manager *credential.Manager[aws.Credentials]
-	lease   *credential.Lease[aws.Credentials] // nil if anonymous
-}
-
 type method[In, Out any] func(context.Context, *In, ...func(*s3.Options)) (*Out, error)
 
-// send makes one request, and classifies its failure.
-func send[In, Out any](ctx context.Context, d *Driver, call method[In, Out], in *In, options ...func(*s3.Options)) (*Out, error) {
-	r, err := d.newRequest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	out, err := call(ctx, in, append(options, r.sign)...)
-	if err != nil {
-		return nil, r.classify(err)
-	}
-	return out, nil
+// send makes one request with the current credential.
+func send[In, Out any](ctx context.Context, d *Driver, call method[In, Out], in *In, options ...func(*s3.Options)) (out *Out, err error) {
+	err = d.source.Do(ctx, func(sign signer) error {
+		out, err = call(ctx, in, append(options, sign)...)
+		return err
+	})
+	return out, err
 }
 
-func (d *Driver) newRequest(ctx context.Context) (request, error) {
-	if d.manager == nil {
-		return request{}, nil
-	}
-	lease, err := d.manager.Current(ctx)
-	return request{manager: d.manager, lease: lease}, err
-}
-
-func (r request) sign(o *s3.Options) {
-	if r.lease != nil {
-		o.Credentials = credentials.StaticCredentialsProvider{Value: r.lease.Value()}
-	}
-}
-
-func (r request) renew(ctx context.Context) error {
-	r.manager.Reject(r.lease)
-	_, err := r.manager.Current(ctx)
-	return err
-}
-
-// redact masks the credential in the store's words, which may echo the request.
-func (r request) redact(text string) string {
-	if r.lease == nil {
-		return text
-	}
-	return redact(text, r.lease.Value())
-}
-
-func (r request) classify(err error) *objstore.Error {
-	failed, ok := errors.AsType[*awshttp.ResponseError](err)
-	if !ok || failed.HTTPStatusCode() == 0 {
-		if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
-			e := objstore.TransportError(unsent.Err)
-			if text := r.redact(e.Err.Error()); text != e.Err.Error() { // a malformed reply is quoted
-				e.Err = errors.New(text)
-			}
-			return e
-		}
-		if canceled, ok := errors.AsType[*smithy.CanceledError](err); ok {
-			return objstore.TransportError(canceled.Err)
-		}
-		return &objstore.Error{Kind: errs.Internal, Err: errors.New(r.redact(err.Error()))}
-	}
-
-	reply := failed.Response
-	requestID := cmp.Or(failed.ServiceRequestID(), reply.Header.Get("X-Amz-Request-Id"))
-	refused, ok := errors.AsType[smithy.APIError](err)
-	if !ok { // the body was cut short, or is not S3's
-		e := r.refusal(reply.StatusCode, reply.Header, "", requestID, "unreadable reply: "+failed.Err.Error())
-		e.Temporary = e.Temporary || reply.StatusCode < http.StatusMultipleChoices
-		return e
-	}
-	if reply.Request.Method != http.MethodHead {
-		return r.refusal(reply.StatusCode, reply.Header, refused.ErrorCode(), requestID, refused.ErrorMessage())
-	}
-	// The reply to a HEAD has no body, so few stores give a code.
-	code := cmp.Or(reply.Header.Get("X-Amz-Error-Code"), reply.Header.Get("X-Minio-Error-Code"))
-	e := r.refusal(reply.StatusCode, reply.Header, code, requestID, "")
-	switch {
-	case code != "":
-	case reply.StatusCode == http.StatusNotFound:
-		e.Kind = errs.NotFound
-	case r.lease != nil && (reply.StatusCode == http.StatusBadRequest || reply.StatusCode == http.StatusForbidden):
-		e.Renew = r.renew
-	}
-	return e
-}
-
+// rejections are the codes by which stores refuse a credential, as opposed to what it asks for.
 var rejections = []string{
 	"ExpiredToken", "ExpiredTokenException", "InvalidAccessKeyId", "InvalidToken",
 	"SecurityTokenExpired", "SignatureDoesNotMatch", "TokenRefreshRequired",
 }
 
+func classify(err error) (e *objstore.Error, rejected bool) {
+	if key, ok := errors.AsType[keyError](err); ok {
+		e = refusal(http.StatusOK, nil, key.code, key.requestID, key.Error())
+	} else if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.HTTPStatusCode() != 0 {
+		e = classifyReply(failed)
+	} else if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		e = objstore.TransportError(unsent.Err)
+	} else if canceled, ok := errors.AsType[*smithy.CanceledError](err); ok {
+		e = objstore.TransportError(canceled.Err)
+	} else {
+		e = &objstore.Error{Kind: errs.Unavailable, Err: err}
+	}
+	// A 400 with no code is how a HEAD, whose reply has no body, learns of an expired token.
+	return e, slices.Contains(rejections, e.Code) || e.Status == http.StatusUnauthorized || e.Status == http.StatusBadRequest && e.Code == ""
+}
+
+func classifyReply(failed *awshttp.ResponseError) *objstore.Error {
+	status, header := failed.HTTPStatusCode(), failed.Response.Header
+	requestID := cmp.Or(failed.ServiceRequestID(), header.Get("X-Amz-Request-Id"))
+	refused, ok := errors.AsType[smithy.APIError](failed)
+	if !ok { // the body was cut short, or is not S3's
+		e := refusal(status, header, "", requestID, "unreadable reply: "+failed.Err.Error())
+		e.Temporary = e.Temporary || status < http.StatusMultipleChoices
+		return e
+	}
+	if failed.Response.Request.Method != http.MethodHead {
+		return refusal(status, header, refused.ErrorCode(), requestID, refused.ErrorMessage())
+	}
+	e := refusal(status, header, cmp.Or(header.Get("X-Amz-Error-Code"), header.Get("X-Minio-Error-Code")), requestID, "")
+	if status == http.StatusNotFound && e.Code == "" {
+		e.Kind = errs.NotFound
+	}
+	return e
+}
+
 // refusal classifies a reply, or the part of one that is about a single key.
-func (r request) refusal(status int, header http.Header, code, requestID, message string) *objstore.Error {
+func refusal(status int, header http.Header, code, requestID, message string) *objstore.Error {
 	if region := header.Get("X-Amz-Bucket-Region"); region != "" && (status == http.StatusMovedPermanently || code == "AuthorizationHeaderMalformed") {
 		message = "the bucket is in " + region + "; set region to that"
 	}
-	e := objstore.ReplyError(status, header, r.redact(code), r.redact(requestID), r.redact(message))
+	e := objstore.ReplyError(status, header, code, requestID, message)
 	switch code {
 	case "NoSuchKey":
 		e.Kind = errs.NotFound
@@ -131,9 +86,6 @@ func (r request) refusal(status int, header http.Header, code, requestID, messag
 		e.Kind, e.Temporary = errs.Unsupported, false
 	case "KeyTooLongError", "XMinioInvalidObjectName", "InvalidObjectName":
 		e.Kind = errs.Invalid
-	}
-	if r.lease != nil && (status == http.StatusUnauthorized || slices.Contains(rejections, code)) {
-		e.Renew = r.renew
 	}
 	return e
 }

@@ -3,6 +3,7 @@ package s3
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,32 +14,29 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 
-	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/objstore/session"
 	"github.com/lakegate/lakegate/internal/objstore/transport"
 )
 
 // Driver speaks to one bucket.
 type Driver struct {
-	api     *s3.Client
-	http    *http.Client
-	bucket  *string
-	manager *credential.Manager[aws.Credentials] // nil if anonymous
+	api    *s3.Client
+	http   *http.Client
+	bucket *string
+	source session.Source[signer]
 }
 
 var _ objstore.Driver = (*Driver)(nil)
 
 // New returns a driver, which must be closed. It waits for no request.
 func New(opts Options) (*Driver, error) {
-	if err := opts.Validate(); err != nil {
-		return nil, err
-	}
 	httpClient, err := transport.New(opts.Transport)
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{http: httpClient, bucket: new(opts.Bucket), api: s3.New(s3.Options{
+	api := s3.New(s3.Options{
 		Region:       opts.region(),
 		BaseEndpoint: optional(opts.Endpoint),
 		UsePathStyle: opts.PathStyle,
@@ -51,11 +49,9 @@ func New(opts Options) (*Driver, error) {
 		RequestChecksumCalculation:   aws.RequestChecksumCalculationWhenRequired,
 		ResponseChecksumValidation:   aws.ResponseChecksumValidationWhenRequired,
 		ContinueHeaderThresholdBytes: -1,
-	})}
-	if opts.Credentials != CredentialsAnonymous {
-		d.manager = newManager(opts)
-	}
-	return d, nil
+	})
+	source := session.Source[signer]{Manager: newManager(opts), Classify: classify}
+	return &Driver{api: api, http: httpClient, bucket: new(opts.Bucket), source: source}, nil
 }
 
 // Traits implements [objstore.Driver].
@@ -63,9 +59,7 @@ func (*Driver) Traits() objstore.Traits { return objstore.Traits{BatchSize: 1000
 
 // Close implements [objstore.Driver].
 func (d *Driver) Close() error {
-	if d.manager != nil {
-		d.manager.Close()
-	}
+	d.source.Manager.Close()
 	d.http.CloseIdleConnections()
 	return nil
 }
@@ -77,19 +71,12 @@ func (d *Driver) Get(ctx context.Context, key string, span objstore.Span) (io.Re
 	if err != nil {
 		return nil, objstore.Object{}, err
 	}
-	object := objstore.Object{Key: key, Size: -1, Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}
-	if out.ContentLength != nil {
-		object.Size = *out.ContentLength
+	size, err := session.WholeSize(span, aws.ToString(out.ContentRange), *cmp.Or(out.ContentLength, new(int64(-1))))
+	if err != nil {
+		out.Body.Close()
+		return nil, objstore.Object{}, err
 	}
-	if in.Range != nil {
-		var first, last int64
-		_, err := fmt.Sscanf(aws.ToString(out.ContentRange), "bytes %d-%d/%d", &first, &last, &object.Size)
-		if err != nil || first != span.Offset {
-			out.Body.Close()
-			return nil, objstore.Object{}, errs.Unavailable.Errorf("the store answered Range %q with Content-Range %q", *in.Range, aws.ToString(out.ContentRange))
-		}
-	}
-	return out.Body, object, nil
+	return out.Body, objstore.Object{Key: key, Size: size, Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}, nil
 }
 
 func byteRange(span objstore.Span) *string {
