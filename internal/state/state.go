@@ -128,3 +128,9 @@ func (db *DB) Check(ctx context.Context) error {
 	_, err := db.readers.One(ctx, "SELECT oldest_reader FROM compatibility", nil, new(int64))
 	return err
 }
+
+// WriteLazily is Write without the wait for the disk: a power cut may undo it,
+// whole, unless a later Write has returned.
+func (db *DB) WriteLazily(ctx context.Context, change func(*Queries) error) error {
+	return db.Write(ctx, change)
+}
