@@ -1,6 +1,7 @@
 package iceberg_test
 
 import (
+	_ "embed"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,7 +20,16 @@ const (
 	someUUID = "9c12d441-03fe-4693-9a96-a0705ddf69c1"
 )
 
-var now = time.UnixMilli(1_800_000_000_000)
+var (
+	now = time.UnixMilli(1_800_000_000_000)
+
+	//go:embed testdata/table-v1.json
+	tableV1 string
+	//go:embed testdata/table-v3.json
+	tableV3 string
+	//go:embed testdata/view.json
+	someView string
+)
 
 // tester is what testing.TB and rapid.T have in common.
 type tester interface {
@@ -128,4 +138,13 @@ func upTo(n int64) []int64 {
 		ids[i] = int64(i + 1)
 	}
 	return ids
+}
+
+// edited replaces the first old in text, which must have one.
+func edited(t tester, text, old, replacement string) string {
+	t.Helper()
+	if !strings.Contains(text, old) {
+		t.Fatalf("there is no %s to replace", old)
+	}
+	return strings.Replace(text, old, replacement, 1)
 }

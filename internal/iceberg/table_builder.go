@@ -105,6 +105,7 @@ func (b *tableBuilder) endEdits() {
 	s.schemas, s.specs, s.orders = b.schemas.done(), b.specs.done(), b.orders.done()
 	s.keys, s.refs, s.snapshots = b.keys.done(), b.refs.done(), b.snapshots.done()
 	s.statistics, s.partitionStatistics = b.statistics.done(), b.partitionStatistics.done()
+	slices.SortFunc(s.refs, func(a, b refEntry) int { return cmp.Compare(a.key, b.key) })
 	if b.properties.changed {
 		s.properties, s.propertiesJSON = b.properties.properties, marshal(b.properties.properties)
 	}
