@@ -1,5 +1,6 @@
-// Package faultproxy stands between a Thrift client and its server on
-// loopback, records the calls, and loses or delays the ones that a test names.
+// Package faultproxy stands between a client and its server on loopback, records
+// the calls, and loses or delays the ones that a test names. It speaks Thrift,
+// PostgreSQL's protocol and HTTP.
 package faultproxy
 
 import (
@@ -13,7 +14,18 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
-const maxMessageSize = 256 << 20
+// Call is what a client sends before it waits for a reply.
+type Call struct {
+	// Name is a Thrift method, the text of a SQL statement, or an HTTP method and path. It is
+	// empty for a message to PostgreSQL that runs no statement.
+	Name string
+	// After is the last name before this one on the same connection.
+	After string
+	// Bytes is the call as it is sent on.
+	Bytes []byte
+
+	thrift wire.Message
+}
 
 // Action is what befalls a call.
 type Action uint8
@@ -32,15 +44,24 @@ const (
 	Rewrite
 	// Answer answers with the rule's Body. The server sees nothing.
 	Answer
+	// Relay harms nothing. It is for a rule's Meanwhile.
+	Relay
 )
 
 // Rule picks calls, and says what befalls them.
 type Rule struct {
-	Method string // "" for any
-	Skip   int    // matching calls to let pass first
-	Times  int    // calls to act on: 0 for one, negative for all
+	Method string          // a call's name, or "" for any
+	Match  func(Call) bool // narrows that, if set; it sees one call at a time, in order
+	Skip   int             // matching calls to let pass first
+	Times  int             // calls to act on: 0 for one, negative for all
 	Action Action
-	Body   wire.Struct // for Rewrite and Answer
+	Body   wire.Struct // for Rewrite and Answer, which are for Thrift alone
+	// Meanwhile runs, if set, when the server has done its part and the client has yet to hear anything.
+	Meanwhile func(Call)
+}
+
+func (r Rule) picks(call Call) bool {
+	return (r.Method == "" || r.Method == call.Name) && (r.Match == nil || r.Match(call))
 }
 
 // Fault is a rule at work.
@@ -68,25 +89,24 @@ func (f *Fault) Deliver() {
 // Proxy relays each connection to one server, until the test ends.
 type Proxy struct {
 	Addr string // 127.0.0.1:PORT
-	URI  string // thrift://127.0.0.1:PORT
+	URI  string // the protocol's scheme, and Addr
 
-	upstream  string
-	transport wire.Transport
+	upstream string
+	open     func(client, server net.Conn) protocol
 
 	mu     sync.Mutex
 	faults []*Fault
-	calls  []wire.Message
+	calls  []Call
 }
 
-// Start starts a proxy to the server at upstream, a host:port.
-func Start(t testing.TB, upstream string, transport wire.Transport) *Proxy {
+func start(t testing.TB, scheme, upstream string, open func(client, server net.Conn) protocol) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	addr := listener.Addr().String()
-	p := &Proxy{Addr: addr, URI: "thrift://" + addr, upstream: upstream, transport: transport}
+	p := &Proxy{Addr: addr, URI: scheme + "://" + addr, upstream: upstream, open: open}
 
 	// Not the test's context: clients that are closed in later cleanups still need the proxy.
 	ctx, cancel := context.WithCancel(context.Background())
@@ -127,20 +147,20 @@ func (p *Proxy) Heal() {
 	p.faults = nil
 }
 
-// Calls returns every call that has arrived, in order.
-func (p *Proxy) Calls() []wire.Message {
+// History returns every call that has arrived, in order.
+func (p *Proxy) History() []Call {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.calls)
 }
 
 // admit records a call, and returns the fault that befalls it, if any.
-func (p *Proxy) admit(call wire.Message) *Fault {
+func (p *Proxy) admit(call Call) *Fault {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.calls = append(p.calls, call)
 	for _, f := range p.faults {
-		if f.rule.Method != "" && f.rule.Method != call.Name {
+		if !f.rule.picks(call) {
 			continue
 		}
 		if f.matched++; f.matched <= f.rule.Skip || f.Fired() == f.rule.Times {

@@ -1,17 +1,22 @@
 package faultproxy
 
 import (
+	"cmp"
 	"context"
 	"net"
-
-	"github.com/lakegate/lakegate/internal/hive/wire"
 )
+
+// A protocol cuts the two streams of one link into calls and replies. Each method has its own goroutine.
+type protocol interface {
+	readCall() (Call, error)
+	readReply() ([]byte, error)
+}
 
 // link is a client's connection and the server's that belongs to it.
 type link struct {
 	client, server net.Conn
-	transport      wire.Transport
-	replies        chan wire.Message // closed when the server hangs up
+	protocol       protocol
+	replies        chan []byte // closed when the server hangs up
 }
 
 func (p *Proxy) serve(ctx context.Context, client net.Conn) {
@@ -24,15 +29,16 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { server.Close() })
 
-	l := &link{client: client, server: server, transport: p.transport, replies: make(chan wire.Message, 1)}
+	l := &link{client: client, server: server, protocol: p.open(client, server), replies: make(chan []byte, 1)}
 	go l.receive()
-	for calls := wire.NewReader(client, p.transport, maxMessageSize); ; {
-		call, err := calls.Read()
+	for last := ""; ; {
+		call, err := l.protocol.readCall()
 		if err != nil {
 			return
 		}
+		call.After, last = last, cmp.Or(call.Name, last)
 		reply, ok := l.handle(ctx, call, p.admit(call))
-		if !ok || !l.send(client, reply) {
+		if !ok || !send(client, reply) {
 			return
 		}
 	}
@@ -42,8 +48,8 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 func (l *link) receive() {
 	defer close(l.replies)
 	defer l.client.Close()
-	for r := wire.NewReader(l.server, l.transport, maxMessageSize); ; {
-		reply, err := r.Read()
+	for {
+		reply, err := l.protocol.readReply()
 		if err != nil {
 			return
 		}
@@ -52,16 +58,20 @@ func (l *link) receive() {
 }
 
 // handle returns the reply that the client should get, or false to hang up.
-func (l *link) handle(ctx context.Context, call wire.Message, f *Fault) (wire.Message, bool) {
+func (l *link) handle(ctx context.Context, call Call, f *Fault) (reply []byte, ok bool) {
 	if f == nil {
 		return l.forward(call)
 	}
 	defer f.kept.Done()
-	forged := wire.Message{Name: call.Name, Kind: wire.Reply, Seq: call.Seq, Body: f.rule.Body}
-	switch f.rule.Action {
-	case DropRequest:
-	case DropReply:
-		l.forward(call)
+	action := f.rule.Action
+	if action == DropReply || action == Rewrite || action == Relay {
+		reply, ok = l.forward(call)
+	}
+	if f.rule.Meanwhile != nil {
+		f.rule.Meanwhile(call)
+	}
+	switch action {
+	case DropRequest, DropReply:
 	case DeliverLate:
 		l.client.Close()
 		fallthrough
@@ -71,23 +81,22 @@ func (l *link) handle(ctx context.Context, call wire.Message, f *Fault) (wire.Me
 			return l.forward(call)
 		case <-ctx.Done():
 		}
-	case Rewrite:
-		_, ok := l.forward(call)
-		return forged, ok
-	case Answer:
-		return forged, true
+	case Rewrite, Answer:
+		return l.protocol.(thrift).forge(call, f.rule.Body), ok || action == Answer
+	case Relay:
+		return reply, ok
 	}
-	return wire.Message{}, false
+	return nil, false
 }
 
-func (l *link) forward(call wire.Message) (reply wire.Message, ok bool) {
-	if l.send(l.server, call) {
+func (l *link) forward(call Call) (reply []byte, ok bool) {
+	if send(l.server, call.Bytes) {
 		reply, ok = <-l.replies
 	}
 	return reply, ok
 }
 
-func (l *link) send(to net.Conn, m wire.Message) bool {
-	_, err := to.Write(m.Append(nil, l.transport))
+func send(to net.Conn, message []byte) bool {
+	_, err := to.Write(message)
 	return err == nil
 }

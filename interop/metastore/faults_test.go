@@ -42,7 +42,7 @@ var writes = []write{
 		func(f *fixture, g gateway) error { return f.commit(g, "t", set("k", "v")) },
 		func(f *fixture) bool {
 			f.ok(errOf(f.gate.LoadTable(f.ctx, f.id("t"), catalog.AllSnapshots)))
-			return f.parameter("t", "k") == "v"
+			return f.parameter("k") == "v"
 		},
 	},
 	{
@@ -119,7 +119,7 @@ func testLateAlter(f *fixture) {
 	f.equal("locked over the doubt", f.isLocked("t"), true)
 	late.Deliver()
 	f.ok(f.commit(f.open(hms.Options{LockTimeout: 20 * time.Second}), "t", set("next", "1")))
-	f.equal("both commits", f.parameter("t", "late")+f.parameter("t", "next"), "11")
+	f.equal("both commits", f.parameter("late")+f.parameter("next"), "11")
 
 	// Once the lock is gone, only the condition stands in the way.
 	late = proxy.Inject(faultproxy.Rule{Method: alterTable, Action: faultproxy.DeliverLate})
@@ -127,7 +127,7 @@ func testLateAlter(f *fixture) {
 	f.ok(g.store.Close())
 	f.ok(f.commit(f.gate, "t", set("last", "1")))
 	late.Deliver()
-	f.equal("the last commit survives", f.parameter("t", "last") == "1", f.version != rig.Hive3)
+	f.equal("the last commit survives", f.parameter("last") == "1", f.version != rig.Hive3)
 }
 
 func testFailover(f *fixture) {

@@ -202,9 +202,10 @@ func (f *fixture) stored(table string) hive.Table {
 	return t
 }
 
-func (f *fixture) parameter(table, key string) string {
+// parameter returns a parameter of the table called t.
+func (f *fixture) parameter(key string) string {
 	f.Helper()
-	return f.stored(table).Parameters()[key]
+	return f.stored("t").Parameters()[key]
 }
 
 // tamper changes a table's parameters around lakegate, without a lock.

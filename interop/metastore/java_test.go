@@ -132,7 +132,7 @@ func testAppendsBesideJava(f *fixture) {
 	out := rig.Run(f.T, "iceberg/java", "testdata/Race.java", javaSide.URI, gate, f.ns[0], "t", strconv.Itoa(rounds), strconv.Itoa(rowsPerFile))
 	const rows = 2 * rounds * rowsPerFile
 	f.equal("what Java read", out, fmt.Sprintf("hive: %[1]d rows, %[1]d distinct\nrest: %[1]d rows, %[1]d distinct\n", rows))
-	f.equal("numRows", f.parameter("t", "numRows"), strconv.Itoa(rows))
+	f.equal("numRows", f.parameter("numRows"), strconv.Itoa(rows))
 	f.equal("commits of each", []int{count(javaSide, alterTable), count(gateSide, alterTable)}, []int{rounds, rounds})
 
 	waits := count(javaSide, "check_lock") + count(gateSide, "check_lock")

@@ -196,6 +196,6 @@ func TestFramedServerThatExpiresLocks(t *testing.T) {
 		server.Start()
 		f.ok(errOf(writer.CreateNamespace(f.ctx, unusedNamespace(), nil))) // a write with no read before it
 		f.ok(f.commit(f.gate, "t", set("after", "1")))
-		f.equal("properties", f.parameter("t", "before")+f.parameter("t", "after"), "11")
+		f.equal("properties", f.parameter("before")+f.parameter("after"), "11")
 	})
 }

@@ -151,7 +151,7 @@ func testForeignParametersSurvive(f *fixture) {
 	const handler = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler"
 	f.create("t", `"gone": "1", "gc.enabled": "false"`)
 	f.tamper("t", func(params map[string]string) { params["governance.tag"], params["storage_handler"] = "pii", handler })
-	f.equal("translated property", f.parameter("t", "external.table.purge"), "false")
+	f.equal("translated property", f.parameter("external.table.purge"), "false")
 
 	f.ok(f.commit(f.gate, "t", `{"action": "remove-properties", "removals": ["gone", "gc.enabled"]}`,
 		set("EXTERNAL", "FALSE"), set("metadata_location", "file:///elsewhere"), set("table_type", "HIVE"), set("transactional", "true"),

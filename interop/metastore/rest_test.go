@@ -68,7 +68,7 @@ catalogs:
   lake: {type: native, location: "%[1]s/lake"}
   healthy: {type: hms, uri: %[2]q, location: %[1]q}
   stopped: {type: hms, uri: %[3]q, location: %[1]q}
-  hung: {type: hms, uri: %[4]q, location: %[1]q, timeout: 5s, max_connections: 2}
+  hung: {type: hms, uri: %[4]q, location: %[1]q, timeout: 8s, max_connections: 2}
 `, f.location, f.server.URI, stopped, hung.URI))
 	database := func(catalog string) string { return gate.URL + "/v1/" + catalog + "/namespaces/" + f.ns[0] }
 

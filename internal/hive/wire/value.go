@@ -35,16 +35,23 @@ type Value interface {
 	appendTo(b []byte) []byte
 }
 
-// The scalars.
 type (
-	Bool   bool
-	I8     int8
-	I16    int16
-	I32    int32
-	I64    int64
+	// Bool is Thrift's bool.
+	Bool bool
+	// I8 is Thrift's byte.
+	I8 int8
+	// I16 is Thrift's i16.
+	I16 int16
+	// I32 is Thrift's i32, or an enum.
+	I32 int32
+	// I64 is Thrift's i64.
+	I64 int64
+	// Double is Thrift's double.
 	Double float64
-	String string // text or binary
-	UUID   [16]byte
+	// String is Thrift's string or binary, so it need not be UTF-8.
+	String string
+	// UUID is Thrift's uuid.
+	UUID [16]byte
 )
 
 // Struct is a struct, union or exception, with its fields in wire order.

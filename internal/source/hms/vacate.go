@@ -16,7 +16,7 @@ func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Poin
 	if err != nil {
 		return refuse(err)
 	}
-	if source == target {
+	if source == target { // taken, by the object itself
 		return refuse(commit.ErrMoved)
 	}
 	t, current, err := s.beginByParameters(ctx, prev, source, target)
