@@ -88,6 +88,7 @@ linters:
           files: ["**/internal/state/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/state
         objstore:

@@ -44,7 +44,7 @@ func New(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error
 func (a *App) open(ctx context.Context) (err error) {
 	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
-	if a.db, err = state.Open(ctx, a.cfg.Data); err != nil {
+	if a.db, err = openState(ctx, a.cfg); err != nil {
 		return err
 	}
 	a.closers = append(a.closers, a.db)
@@ -70,6 +70,13 @@ func (a *App) open(ctx context.Context) (err error) {
 	a.mux.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
 	return nil
+}
+
+func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {
+	if cfg.State == nil {
+		return state.Open(ctx, cfg.Data)
+	}
+	return state.OpenPostgres(ctx, *cfg.State)
 }
 
 // ready depends on our own state alone: one source's outage must not take a replica out of service.

@@ -7,12 +7,15 @@ import (
 	"net"
 	"os"
 	"strconv"
+
+	"github.com/lakegate/lakegate/internal/credential"
 )
 
 // Config is a whole, valid configuration, with defaults filled in.
 type Config struct {
 	Listen         string             `yaml:"listen"`
 	Data           string             `yaml:"data"`
+	State          *credential.Secret `yaml:"state"` // a PostgreSQL URL; nil for SQLite under Data
 	DefaultCatalog string             `yaml:"default_catalog"`
 	Catalogs       map[string]Catalog `yaml:"catalogs"`
 	Storage        []Storage          `yaml:"storage"`
@@ -126,6 +129,7 @@ func (c *Config) validate(r *report) {
 	if c.Data == "" {
 		r.addf("data", "must not be empty")
 	}
+	c.validateState(r)
 	c.validateCatalogs(r)
 	c.validateStorage(r)
 	positive(r, "limits.request_size", c.Limits.RequestSize)

@@ -10,19 +10,19 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// A released migration is never edited: a change is a new file.
+// A released migration is never edited: a change is a new file, in both folders.
 //
 //go:embed migrations
 var migrations embed.FS
 
 // migrate applies the migrations that db lacks. A newer release's are accepted
 // unless one of them has marked the schema incompatible with ours.
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations/sqlite")
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
+	files, err := fs.Sub(migrations, folder)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithTableName("migrations"))
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("migrations"))
 	if err != nil {
 		return err
 	}

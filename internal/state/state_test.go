@@ -1,11 +1,15 @@
 package state
 
 import (
+	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pressly/goose/v3"
 
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -59,10 +63,51 @@ func TestAWriteSurvivesReopening(t *testing.T) {
 	}
 }
 
-func TestEveryCommitIsSynced(t *testing.T) {
-	const full = 2
-	if level := number(t, mustOpen(t, t.TempDir()).writer, "PRAGMA synchronous"); level != full {
-		t.Errorf("synchronous = %d, want %d", level, full)
+func TestOnlyALazyWriteSkipsTheSync(t *testing.T) {
+	const normal, full = 1, 2
+	db := mustOpen(t, t.TempDir())
+	var levels []int
+	note := func(q *Queries) error {
+		levels = append(levels, number(t, q, "PRAGMA synchronous"))
+		return nil
+	}
+	ctx := t.Context()
+	err := errors.Join(db.Write(ctx, note), db.WriteLazily(ctx, note), db.Write(ctx, note))
+	if want := []int{full, normal, full}; err != nil || !slices.Equal(levels, want) {
+		t.Errorf("synchronous = %v, %v; want %v", levels, err, want)
+	}
+}
+
+func TestAFolderInUseIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	db := mustOpen(t, dir)
+	_, err := Open(t.Context(), dir)
+	if err == nil || !strings.Contains(err.Error(), "using the data folder "+dir) || !strings.Contains(err.Error(), "PostgreSQL") {
+		t.Errorf("got %v, want a refusal that names the folder and PostgreSQL", err)
+	}
+	if err := write(t, db, addNamespace); err != nil {
+		t.Errorf("the folder's owner cannot write: %v", err)
+	}
+}
+
+func TestAnUpgradeKeepsTheCatalog(t *testing.T) {
+	dir := t.TempDir()
+	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
+	if err != nil {
+		t.Fatal(err)
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, old, os.DirFS("migrations/sqlite"), goose.WithTableName("migrations"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, migrateErr := provider.UpTo(t.Context(), 1)
+	_, insertErr := old.ExecContext(t.Context(), addNamespace)
+	if err := errors.Join(migrateErr, insertErr, old.Close()); err != nil {
+		t.Fatal(err)
+	}
+	q := mustOpen(t, dir).Read()
+	if kept, added := number(t, q, countNamespaces), number(t, q, "SELECT count(*) FROM operations_horizon"); kept != 1 || added != 1 {
+		t.Errorf("%d namespaces and %d horizons after the upgrade, want 1 of each", kept, added)
 	}
 }
 

@@ -1,0 +1,151 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// FileName is the database's name within the data folder.
+const FileName = "state.db"
+
+const lockName = "state.lock"
+
+type sqlite struct {
+	*prepared // on the pool
+
+	writing sync.Mutex
+	writers map[durability]*prepared // each on its own connection
+	closers []func() error           // in the order of opening
+}
+
+// Open opens the SQLite database in dir, creating and migrating it as needed.
+// Until Close, or the end of the process, any other Open of dir is refused.
+func Open(ctx context.Context, dir string) (*DB, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	s := &sqlite{writers: map[durability]*prepared{}}
+	if err := s.open(ctx, path); err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, errors.Join(err, s.close()))
+	}
+	return newDB(s), nil
+}
+
+func (s *sqlite) open(ctx context.Context, path string) error {
+	if err := s.claim(filepath.Dir(path)); err != nil {
+		return err
+	}
+	pragmas := url.Values{"_pragma": {
+		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)",
+	}}
+	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
+	if err != nil {
+		return err
+	}
+	s.prepared = &prepared{on: pool}
+	s.closers = append(s.closers, pool.Close, s.prepared.close)
+	conns := 2 + min(2*runtime.GOMAXPROCS(0), 16) // the writers and the readers
+	pool.SetMaxOpenConns(conns)
+	pool.SetMaxIdleConns(conns)
+
+	if err := migrate(ctx, pool, goose.DialectSQLite3, "migrations/sqlite"); err != nil {
+		return err
+	}
+	// FULL syncs the log at every commit. NORMAL can lose the last ones to a power cut, but unlike OFF corrupts nothing.
+	for d, level := range map[durability]string{synced: "FULL", lazy: "NORMAL"} {
+		conn, err := pool.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		s.writers[d] = &prepared{on: conn}
+		s.closers = append(s.closers, conn.Close, s.writers[d].close)
+		if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = "+level); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim makes dir this process's own.
+func (s *sqlite) claim(dir string) error {
+	if err := makeDurableFolder(dir); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, lockName))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return fmt.Errorf("another lakegate is using the data folder %s: stop it, or give this one its own folder. "+
+			"To run replicas, keep their state in PostgreSQL (state: postgres://...)", dir)
+	}
+	s.closers = append(s.closers, lock.Unlock)
+	return nil
+}
+
+// makeDurableFolder creates dir and its parents so that they survive a power cut.
+func makeDurableFolder(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := makeDurableFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	parent, err := os.Open(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	return errors.Join(parent.Sync(), parent.Close())
+}
+
+func (s *sqlite) write(ctx context.Context, d durability, change func(*Queries) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+
+	writer := s.writers[d]
+	if _, err := writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
+		return unavailable(err)
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			// This fails only where SQLite has already rolled back.
+			_, _ = writer.exec(ctx, "ROLLBACK", nil)
+		}
+	}()
+	if err := change(&Queries{writer}); err != nil {
+		return err
+	}
+	if _, err := writer.exec(ctx, "COMMIT", nil); err != nil {
+		return inDoubt(err)
+	}
+	committed = true
+	return nil
+}
+
+func (s *sqlite) close() (err error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	for _, release := range slices.Backward(s.closers) {
+		err = errors.Join(err, release())
+	}
+	s.closers = nil
+	return err
+}
