@@ -68,7 +68,8 @@ func (s *summary) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		text = append(text, `,"operation":"overwrite"`...) // as Java assumes; other clients fail
 	}
 	text[0] = '{'
-	*s = append(text, '}')
+	text = append(text, '}')
+	*s = text
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -62,7 +63,7 @@ func (s *tableState) encode() *Table {
 		w.raw(",", t.unknown[1:len(t.unknown)-1])
 	}
 	w.raw("}", nil)
-	t.json = w[:len(w):len(w)]
+	t.json = slices.Clip(w)
 	return t
 }
 

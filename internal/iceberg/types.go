@@ -102,10 +102,10 @@ func fieldsToWire(fields []Field) []fieldJSON {
 }
 
 // typeJSON is a type's name, or a nestedJSON.
-type typeJSON struct{ Type }
+type typeJSON struct{ Type Type }
 
 func (t typeJSON) MarshalJSONTo(enc *jsontext.Encoder) error {
-	return json.MarshalEncode(enc, t.wire())
+	return json.MarshalEncode(enc, t.Type.wire())
 }
 
 func (t *typeJSON) UnmarshalJSONFrom(dec *jsontext.Decoder) (err error) {

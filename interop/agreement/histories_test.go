@@ -145,7 +145,7 @@ func (h *history) step(t *testing.T, path string, request object) {
 		if path == string(views) {
 			h.restart(t)
 		}
-	case javaReply.status >= http.StatusInternalServerError:
+	case javaReply.status >= http.StatusInternalServerError, patience != callTimeout:
 		h.restart(t) // Java can commit a change and only then find it bad
 	}
 }
