@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"sync/atomic"
 	"time"
 
@@ -83,9 +86,12 @@ It does not check whether a table needs the files.`,
 
 // remove looks first, since a store reports success for deleting what is not there.
 func (t *storageTool) remove(ctx context.Context, location string) error {
-	object, err := t.client.Stat(ctx, location)
-	if err != nil {
-		return err
+	var object objstore.Object
+	if !isLink(location) {
+		var err error
+		if object, err = t.client.Stat(ctx, location); err != nil {
+			return err
+		}
 	}
 	if object.Folder {
 		return fmt.Errorf("%q is a folder; add -r to delete what is in it", location)
@@ -97,9 +103,22 @@ func (t *storageTool) remove(ctx context.Context, location string) error {
 	return t.print(done, done.String()+"\n")
 }
 
+// isLink reports whether location is a local symbolic link, which Stat would look through.
+func isLink(location string) bool {
+	l, err := objstore.ParseLocation(location)
+	if err != nil || l.Scheme != objstore.SchemeFile {
+		return false
+	}
+	info, err := os.Lstat(path.Join("/", l.Key))
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
 func (t *storageTool) removeAll(ctx context.Context, prefix string, opts objstore.DeleteAllOptions) error {
 	if objstore.Within(prefix, "file:///") {
 		return usageError{errors.New("rm -r does not take the root of the file system")}
+	}
+	if isLink(prefix) {
+		return fmt.Errorf("%q is a link; name the folder that it leads to, or leave out -r to delete the link", prefix)
 	}
 	result := removal{Applied: !opts.DryRun}
 	var soFar atomic.Pointer[removal]

@@ -90,9 +90,19 @@ func TestStorageLsAndStat(t *testing.T) {
 func TestStorageUsageErrors(t *testing.T) {
 	inFolder(t, "t/a")
 	for _, args := range [][]string{
-		{}, {"mv"}, {"ls"}, {"cp", "t/a"}, {"ls", "s3://b/"}, {"ls", "s3:/b"}, {"ls", "file:///a/../b"},
-		{"cp", "t/a", "-", "--json"}, {"cp", "-", "t/"},
-		{"rm", "-r", ""}, {"rm", "-r", "/"}, {"rm", "--older-than", "1d", "t/a"}, {"rm", "-r", "--older-than", "soon", "t"},
+		{},
+		{"mv"},
+		{"ls"},
+		{"cp", "t/a"},
+		{"ls", "s3://b/"},
+		{"ls", "s3:/b"},
+		{"ls", "file:///a/../b"},
+		{"cp", "t/a", "-", "--json"},
+		{"cp", "-", "t/"},
+		{"rm", "-r", ""},
+		{"rm", "-r", "/"},
+		{"rm", "--older-than", "1d", "t/a"},
+		{"rm", "-r", "--older-than", "soon", "t"},
 	} {
 		storage(t, exitUsage, args...)
 	}
@@ -120,6 +130,18 @@ func TestStorageRmDeletesAFolderOnlyWithApply(t *testing.T) {
 		if got := listed(t, dir, "-r", "."); got != step.stays {
 			t.Errorf("after rm %s there is %q, want %q", step.args, got, step.stays)
 		}
+	}
+}
+
+func TestStorageRmDoesNotLookThroughALink(t *testing.T) {
+	dir := inFolder(t, "t/a")
+	if err := os.Symlink("t", "link"); err != nil {
+		t.Fatal(err)
+	}
+	storage(t, exitFailure, "rm", "-r", "--apply", "link/")
+	storage(t, exitOK, "rm", "link")
+	if got := listed(t, dir, "-r", "."); got != "t/a" {
+		t.Errorf("there is %q, want t/a", got)
 	}
 }
 

@@ -33,7 +33,7 @@ func OverHTTP[T any](base *http.Client, obtain func(context.Context, *http.Clien
 		if err != nil {
 			wire.mu.Lock()
 			defer wire.mu.Unlock()
-			err = errors.New(strings.Join(strings.Fields(Redact(err.Error(), wire.secrets...)), " "))
+			err = errors.New(Redact(err.Error(), wire.secrets...))
 		}
 		return value, expires, err
 	}

@@ -174,7 +174,7 @@ func (m *Manager[T]) run(ctx context.Context) {
 			return
 		case err != nil:
 			// Only the text is kept, as the chain may hold a request with its secrets.
-			err = errors.New(Redact(err.Error(), append(secrets, m.reveal()...)...))
+			err = errors.New(Quote(err.Error(), append(secrets, m.reveal()...)...))
 			failures++
 			due = m.scheduleRetry(err, failures)
 			m.publish(nil, m.unavailable(err))

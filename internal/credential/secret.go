@@ -79,6 +79,19 @@ func (s Secret) LogValue() slog.Value { return slog.StringValue(s.mask) }
 // MarshalText returns the mask, for JSON and YAML too.
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.mask), nil }
 
+// maxQuote bounds what is quoted of a reply, which may be a proxy's whole page.
+const maxQuote = 1000
+
+// Quote is [Redact] for a message: the result is one line, of bounded length.
+func Quote(text string, values ...string) string {
+	words := strings.Fields(Redact(text, values...))
+	words = slices.DeleteFunc(words, func(word string) bool { return len(word) > 1 && strings.Trim(word, "-") == "" }) // ruled lines
+	if text = strings.Join(words, " "); len(text) > maxQuote {
+		return strings.ToValidUTF8(text[:maxQuote], "") + "..."
+	}
+	return text
+}
+
 // Redact masks each of values in text, whether it is there plain, URL-encoded
 // or quoted. It is for words that are not ours: a server may echo a request.
 func Redact(text string, values ...string) string {

@@ -115,7 +115,7 @@ func TestSecretIsMaskedEverywhere(t *testing.T) {
 		}
 	}
 	for _, v := range []any{s, &s, exported, &exported, unexported, &unexported, map[string]any{"k": []credential.Secret{s}}} {
-		for _, verb := range strings.Fields("%v %+v %#v %s %q %x %X %d %t %f %c %U") {
+		for verb := range strings.FieldsSeq("%v %+v %#v %s %q %x %X %d %t %f %c %U") {
 			check(fmt.Sprintf("%s of %T", verb, v), fmt.Sprintf(verb, v))
 		}
 	}
@@ -132,6 +132,13 @@ func TestSecretIsMaskedEverywhere(t *testing.T) {
 		slog.New(slog.NewJSONHandler(&structured, nil)).Info("", "v", v)
 		check("a text log", text.String())
 		check("a JSON log", structured.String())
+	}
+}
+
+func TestQuoteMasksBeforeItCuts(t *testing.T) {
+	page := "a\n-----\n" + strings.Repeat("b", 995) + marker + "c"
+	if got, want := credential.Quote(page, marker), "a "+strings.Repeat("b", 995)+"***..."; got != want {
+		t.Errorf("Quote() = %s, want %s", got, want)
 	}
 }
 

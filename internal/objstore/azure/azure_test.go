@@ -157,7 +157,7 @@ func TestIgnoredRangeIsAnError(t *testing.T) {
 func TestBackslashesCannotClimb(t *testing.T) {
 	a := newAccount("t/a")
 	client := anonymous(t, a.ServeHTTP)
-	const climber = root + `t/x\..\..\other`
+	const climber = root + `t/x\..\..\u`
 	for _, err := range []error{client.Put(t.Context(), climber, nil), client.Delete(t.Context(), climber, root+"t/a")} {
 		if !errs.Is(err, errs.Invalid) {
 			t.Errorf("got %v, want it invalid", err)

@@ -2,6 +2,7 @@ package gcs_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"log/slog"
@@ -12,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/oauth2/jws"
 
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/credential/credentialtest"
@@ -54,8 +54,9 @@ func replying(t *testing.T, status int, body string) *objstore.Client {
 // issuer grants token-1, token-2 and so on to the service account.
 func issuer(t *testing.T, issued *atomic.Int32) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if claims, err := jws.Decode(r.FormValue("assertion")); err != nil || claims.Iss != "gate@example.com" || !r.Close {
-			t.Errorf("the token endpoint got %+v, %v; the connection closes: %t", claims, err, r.Close)
+		claims, err := base64.RawURLEncoding.DecodeString(strings.Split(r.FormValue("assertion"), ".")[1])
+		if !bytes.Contains(claims, []byte(`"iss":"gate@example.com"`)) || !r.Close {
+			t.Errorf("the token endpoint got %s, %v; the connection closes: %t", claims, err, r.Close)
 		}
 		credentialtest.Grant(w, fmt.Sprint("token-", issued.Add(1)))
 	}

@@ -1,4 +1,4 @@
-// Package session serves the drivers whose SDK binds a client to one credential.
+// Package session joins a storage driver to its credential.
 // The renewal manager holds the client itself, and each request takes the
 // current one.
 package session
@@ -12,9 +12,6 @@ import (
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
-
-// maxMessage bounds what is quoted of a reply, which may be a proxy's whole page.
-const maxMessage = 500
 
 // Session is an SDK's client, and the secrets that its requests carry.
 type Session[C any] struct {
@@ -62,15 +59,8 @@ func (s Source[C]) DoBatch(ctx context.Context, request func(client C, classify 
 
 // Redact masks secrets in all that a server had a say in, and shortens it to a line.
 func Redact(failure *objstore.Error, secrets ...string) {
-	clean := func(text string) string {
-		text = strings.Join(strings.Fields(credential.Redact(text, secrets...)), " ")
-		if len(text) > maxMessage {
-			text = strings.ToValidUTF8(text[:maxMessage], "") + "..."
-		}
-		return text
-	}
-	failure.Code, failure.RequestID = clean(failure.Code), clean(failure.RequestID)
-	if text := clean(failure.Err.Error()); text != failure.Err.Error() {
+	failure.Code, failure.RequestID = credential.Quote(failure.Code, secrets...), credential.Quote(failure.RequestID, secrets...)
+	if text := credential.Quote(failure.Err.Error(), secrets...); text != failure.Err.Error() {
 		failure.Err = errors.New(text)
 	}
 }
