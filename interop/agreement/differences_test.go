@@ -61,9 +61,9 @@ var knownDifferences = []knownDifference{
 		java:    `^accepted`,
 	},
 	{
-		why:     "Java checks the requirements before it finds that an update can never apply",
+		why:     "Java checks the requirements before it finds that a request can never apply",
 		request: `"updates"`,
-		ours:    `^refused updates\[\d+\](\.|: a tag cannot have)`,
+		ours:    `^refused (updates|requirements)\[\d+\](\.|: a tag cannot have)`,
 		java:    `^conflict`,
 	},
 }
