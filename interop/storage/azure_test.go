@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/objstore/azure"
@@ -28,6 +28,8 @@ import (
 type azureContainer struct {
 	*rig.AzuriteServer
 	sdk    *container.Client // goes around lakegate
+	key    *container.SharedKeyCredential
+	name   string
 	prefix string
 }
 
@@ -45,22 +47,26 @@ func newAzureContainer(t *testing.T, server *rig.AzuriteServer) azureContainer {
 	if _, err := sdk.Create(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}
-	return azureContainer{server, sdk, fmt.Sprintf("abfss://%s@%s.dfs.core.windows.net/", name, server.Account)}
+	return azureContainer{server, sdk, key, name, fmt.Sprintf("abfss://%s@%s.dfs.core.windows.net/", name, server.Account)}
 }
 
 func (c azureContainer) sharedKey() azure.Credentials {
 	return azure.Credentials{AccountKey: credential.NewSecret(c.Key)}
 }
 
-func (c azureContainer) sas(t *testing.T, lifetime time.Duration) string {
+func (c azureContainer) sas(t *testing.T) string {
 	t.Helper()
-	rights := sas.ContainerPermissions{Read: true, Create: true, Write: true, Delete: true, List: true}
-	signed, err := c.sdk.GetSASURL(rights, time.Now().Add(lifetime), nil)
+	return c.sign(t, sas.BlobSignatureValues{Permissions: "rcwdl", ExpiryTime: time.Now().Add(time.Hour)})
+}
+
+func (c azureContainer) sign(t *testing.T, values sas.BlobSignatureValues) string {
+	t.Helper()
+	values.ContainerName = c.name
+	signed, err := values.SignWithSharedKey(c.key)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, token, _ := strings.Cut(signed, "?")
-	return token
+	return signed.Encode()
 }
 
 func (c azureContainer) driver(t *testing.T, credentials azure.Credentials, opts transport.Options) objstore.Driver {
@@ -92,7 +98,7 @@ func TestAzure(t *testing.T) {
 	t.Run("SAS", func(t *testing.T) {
 		drivertest.Run(t, drivertest.Harness{Open: func(t *testing.T, opts transport.Options) (string, objstore.Driver) {
 			c := newAzureContainer(t, server)
-			return c.prefix, c.driver(t, azure.Credentials{SASToken: credential.NewSecret("?" + c.sas(t, time.Hour))}, opts)
+			return c.prefix, c.driver(t, azure.Credentials{SASToken: credential.NewSecret("?" + c.sas(t))}, opts)
 		}})
 	})
 	for name, test := range map[string]func(*testing.T, azureContainer){
@@ -152,22 +158,27 @@ func testSASExpiresDuringADelete(t *testing.T, c azureContainer) {
 			t.Fatal(err)
 		}
 	}
-	file := filepath.Join(t.TempDir(), "sas")
-	rotate := func(lifetime time.Duration) {
-		if err := os.WriteFile(file, []byte(c.sas(t, lifetime)+"\n"), 0o600); err != nil {
+	// A stored policy holds the first token's expiry, so that the test can bring it forward.
+	expireIn := func(d time.Duration) {
+		policy := &container.AccessPolicy{Start: new(time.Now().Add(-time.Hour)), Expiry: new(time.Now().Add(d)), Permission: new("rwdl")}
+		acl := []*container.SignedIdentifier{{ID: new("first"), AccessPolicy: policy}}
+		if _, err := c.sdk.SetAccessPolicy(t.Context(), &container.SetAccessPolicyOptions{ContainerACL: acl}); err != nil {
 			t.Error(err)
 		}
 	}
-	const short = 3 * time.Second
-	rotate(short)
+	expireIn(time.Hour)
+	file := credentialtest.File(t, c.sign(t, sas.BlobSignatureValues{Identifier: "first"}))
 	token, err := credential.ParseSecret("${file:" + file + "}")
 	if err != nil {
 		t.Fatal(err)
 	}
+	second := c.sas(t)
 	var faults drivertest.Faults
 	faults.Inject(&drivertest.Fault{Op: objstore.OpDeleteBatch, Times: 1, Do: func(objstore.Request) {
-		time.Sleep(short + time.Second/2) // on the server's clock, and between two looks at the file
-		rotate(time.Hour)
+		expireIn(-time.Minute)
+		if err := os.WriteFile(file, []byte(second), 0o600); err != nil {
+			t.Error(err)
+		}
 	}})
 	totals, err := c.client(t, azure.Credentials{SASToken: token}, &faults).DeleteAll(t.Context(), c.prefix+"t", objstore.DeleteAllOptions{})
 	if batches := faults.Attempts(objstore.OpDeleteBatch); err != nil || totals.Deleted != 3 || batches != 2 {
