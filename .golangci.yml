@@ -91,6 +91,13 @@ linters:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/state
+        ledger:
+          list-mode: lax
+          files: ["**/internal/ledger/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/state
         objstore:
           list-mode: lax
           files: ["**/internal/objstore/**", "!$test"]
@@ -126,6 +133,7 @@ linters:
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
         commit:
           list-mode: lax
@@ -137,8 +145,10 @@ linters:
             - github.com/lakegate/lakegate/internal/commit
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/state
         source:
           list-mode: lax
           files: ["**/internal/source/**", "!$test"]
@@ -161,6 +171,7 @@ linters:
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/server
         config:

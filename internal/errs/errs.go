@@ -5,6 +5,7 @@ package errs
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Kind is what a caller can conclude from a failure.
@@ -55,6 +56,15 @@ var kindNames = [...]string{
 
 // String returns a stable label, fit for logs and metrics.
 func (k Kind) String() string { return kindNames[k] }
+
+// MarshalText stores a kind by its label.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads a label. One that only a later release knows is Internal.
+func (k *Kind) UnmarshalText(text []byte) error {
+	*k = Kind(max(0, slices.Index(kindNames[:], string(text))))
+	return nil
+}
 
 // Errorf returns an error of kind k, formatted as by [fmt.Errorf].
 func (k Kind) Errorf(format string, args ...any) error {
