@@ -10,31 +10,37 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/server/admin"
 	"github.com/lakegate/lakegate/internal/server/rest"
+	"github.com/lakegate/lakegate/internal/source/native"
 	"github.com/lakegate/lakegate/internal/state"
 )
 
 // App is the whole server, less its listener.
 type App struct {
-	cfg     *config.Config
-	log     *slog.Logger
-	metrics *prometheus.Registry
-	db      *state.DB
-	mux     *http.ServeMux
-	rest    http.Handler
-	closers []io.Closer // in the order of opening
+	cfg        *config.Config
+	log        *slog.Logger
+	metrics    *prometheus.Registry
+	db         *state.DB
+	ledger     *ledger.Ledger
+	background *background
+	mux        *http.ServeMux
+	rest       http.Handler
+	closers    []io.Closer // in the order of opening
 }
 
 // New opens the state database and stacks every catalog. It contacts no
 // source, so that one which is down cannot keep the others from being served.
 func New(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error) {
-	a := &App{cfg: cfg, log: log, metrics: prometheus.NewRegistry(), mux: http.NewServeMux()}
+	a := &App{cfg: cfg, log: log, metrics: prometheus.NewRegistry(), mux: http.NewServeMux(), background: newBackground()}
 	if err := a.open(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -49,6 +55,10 @@ func (a *App) open(ctx context.Context) (err error) {
 	}
 	a.closers = append(a.closers, a.db)
 
+	if err := a.startLedger(ctx); err != nil {
+		return err
+	}
+
 	storage, err := OpenStorage(a.cfg, a.log, a.metrics)
 	if err != nil {
 		return err
@@ -62,12 +72,14 @@ func (a *App) open(ctx context.Context) (err error) {
 	a.rest = rest.New(rest.Options{
 		Catalogs:       catalogs,
 		DefaultCatalog: a.cfg.DefaultCatalog,
+		KeyLifetime:    time.Duration(a.cfg.Commit.KeyLifetime),
 		MaxRequestSize: int64(a.cfg.Limits.RequestSize),
 		Log:            a.log,
 	})
 	a.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	a.mux.HandleFunc("GET /readyz", a.ready)
 	a.mux.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
+	a.mux.Handle("/admin/", admin.New(a.ledger, a.log))
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
 	return nil
 }
@@ -77,6 +89,26 @@ func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {
 		return state.Open(ctx, cfg.Data)
 	}
 	return state.OpenPostgres(ctx, *cfg.State)
+}
+
+func (a *App) startLedger(ctx context.Context) (err error) {
+	cfg := a.cfg.Commit
+	a.ledger, err = ledger.Start(ctx, a.db, ledger.Options{
+		Lease:       time.Duration(cfg.Lease),
+		KeyLifetime: time.Duration(cfg.KeyLifetime),
+		KeepSettled: time.Duration(cfg.KeepSettled),
+		Log:         a.log,
+	})
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, a.ledger)
+	a.metrics.MustRegister(a.ledger)
+	a.background.every(a.ledger.Interval(), a.log, "keep the lease", a.ledger.Tick)
+	a.background.every(10*a.ledger.Interval(), a.log, "drop old records", func(ctx context.Context) error {
+		return errors.Join(a.ledger.Expire(ctx), native.Expire(ctx, a.db))
+	})
+	return nil
 }
 
 // ready depends on our own state alone: one source's outage must not take a replica out of service.
@@ -99,6 +131,7 @@ func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Close releases everything. No request may be running.
 func (a *App) Close() (err error) {
+	a.background.close()
 	for _, c := range slices.Backward(a.closers) {
 		err = errors.Join(err, c.Close())
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/catalog/idempotent"
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/objstore"
@@ -28,15 +29,20 @@ func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog
 		if err != nil {
 			return nil, fmt.Errorf("catalog %s: %w", name, err)
 		}
-		catalogs[name] = commit.New(commit.Options{
+		c := commit.New(commit.Options{
 			Name:            name,
 			Location:        cfg.Location,
 			Store:           store,
 			Files:           files,
 			Cache:           cache,
+			Ledger:          a.ledger,
+			SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
 			MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
 			Log:             log,
 		})
+		a.background.every(a.ledger.Interval(), log, "settle doubts", commit.NewSettler(c).Tick)
+		a.background.every(a.ledger.Interval(), log, "release the locks of stopped processes", commit.NewSweeper(c).Tick)
+		catalogs[name] = idempotent.Wrap(c, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
 		log.Info("catalog ready", "type", cfg.Type, "location", cfg.Location)
 	}
 	return catalogs, nil

@@ -50,6 +50,8 @@ type Objects interface {
 	List(ctx context.Context, kind Kind, ns names.Namespace, page Page) (Listing, error)
 	// Exists returns nil if the object exists, without reading its metadata.
 	Exists(ctx context.Context, kind Kind, id names.ID) error
+	// LoadVersion returns what an earlier call returned with that metadata location.
+	LoadVersion(ctx context.Context, kind Kind, metadataLocation string) (Loaded, error)
 	// Register adopts a metadata file, which it never changes or deletes.
 	Register(ctx context.Context, kind Kind, id names.ID, metadataLocation string, overwrite bool) (Loaded, error)
 	Rename(ctx context.Context, kind Kind, from, to names.ID) error

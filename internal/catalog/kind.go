@@ -8,7 +8,7 @@ import (
 // Kind is the sort of object that holds a name.
 type Kind uint8
 
-// The kinds.
+// The kinds. Their numbers are stored in the ledger.
 const (
 	Table   Kind = iota + 1 // an Iceberg table
 	View                    // an Iceberg view

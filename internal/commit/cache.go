@@ -39,7 +39,7 @@ func (c *Cache) get(ctx context.Context, key string, p Pointer, read func(contex
 	if c.entries == nil {
 		return read(ctx)
 	}
-	if hit, ok := c.entries.GetIfPresent(key); ok && hit.pointer == p {
+	if hit, ok := c.entries.GetIfPresent(key); ok && hit.pointer.Is(p) {
 		return hit.version, nil
 	}
 	v, err, _ := c.reads.Do(key+"\x00"+p.Identity+"\x00"+p.Location, func() (any, error) {

@@ -14,7 +14,7 @@ import (
 
 func TestAFileIsReadOnceUnlessTheCacheIsOff(t *testing.T) {
 	for cacheSize, want := range map[int64]int{1 << 20: 1, 0: 4} {
-		g := newGatewayWithCache(t, cacheSize)
+		g := newGatewayOf(t, recording, cacheSize)
 		g.load()
 		g.load()
 		must(t, g.commit(setProperties(`"k": "v"`)))

@@ -3,12 +3,12 @@
 package commit
 
 import (
-	"context"
 	"log/slog"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
-	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -21,8 +21,9 @@ import (
 //   - [Applied]: the write succeeds, whatever fails afterwards.
 //   - [Refused]: the new file is deleted. If another writer won a race, the
 //     write starts again from the new pointer.
-//   - [InDoubt]: the file is kept, nothing is resent, and the write fails with
-//     errs.OutcomeUnknown.
+//   - [InDoubt]: the file is kept, and the write goes in the ledger. The request
+//     looks for proof either way until the settle timeout, and failing that
+//     ends with errs.OutcomeUnknown and leaves the doubt to a [Settler].
 //
 // So a pointer never names a missing file, and no change is applied twice.
 // Once a file is written, a caller that hangs up no longer stops the write.
@@ -32,6 +33,8 @@ type Catalog struct {
 	store           Store
 	files           *objstore.Client
 	versions        *Cache
+	ledger          *ledger.Ledger
+	settleTimeout   time.Duration
 	maxMetadataSize int64
 	log             *slog.Logger
 
@@ -43,11 +46,13 @@ var _ catalog.Catalog = (*Catalog)(nil)
 
 // Options are the parts of a [Catalog]. All are required.
 type Options struct {
-	Name            string // unique among the users of Cache
+	Name            string // unique among the users of Cache and Ledger
 	Location        string // under which namespaces are placed
 	Store           Store
 	Files           *objstore.Client // confined to what this catalog may touch
 	Cache           *Cache
+	Ledger          *ledger.Ledger
+	SettleTimeout   time.Duration
 	MaxMetadataSize int64 // after decompression
 	Log             *slog.Logger
 }
@@ -60,6 +65,8 @@ func New(opts Options) *Catalog {
 		store:           opts.Store,
 		files:           opts.Files,
 		versions:        opts.Cache,
+		ledger:          opts.Ledger,
+		settleTimeout:   opts.SettleTimeout,
 		maxMetadataSize: opts.MaxMetadataSize,
 		log:             opts.Log,
 	}
@@ -67,23 +74,3 @@ func New(opts Options) *Catalog {
 
 // Features implements [catalog.Catalog].
 func (c *Catalog) Features() catalog.Features { return c.store.Features() }
-
-// send runs one write to the store, out of reach of a caller that hangs up,
-// and words its outcome as the [catalog.Catalog] contract does.
-func send(ctx context.Context, write func(context.Context) Outcome) error {
-	return errorOf(write(context.WithoutCancel(ctx)))
-}
-
-func errorOf(outcome Outcome) error {
-	switch outcome := outcome.(type) {
-	case Applied:
-		return nil
-	case Refused:
-		return outcome.Reason
-	case InDoubt:
-		return errs.OutcomeUnknown.Errorf(
-			"the write may or may not have been applied; check the catalog before running it again, and delete none of its files: %w",
-			outcome.Cause)
-	}
-	panic("commit: a store returned no outcome")
-}

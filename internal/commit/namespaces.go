@@ -1,11 +1,14 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 )
 
@@ -19,13 +22,22 @@ func (c *Catalog) CreateNamespace(ctx context.Context, ns names.Namespace, props
 	if err := c.checkNamespaceLocation(props); err != nil {
 		return nil, err
 	}
-	stored := catalog.Properties{catalog.LocationProperty: c.namespaceLocation(ns)}
-	maps.Copy(stored, props)
-	err := send(ctx, func(ctx context.Context) Outcome { return c.store.CreateNamespace(ctx, ns, stored) })
+	located := catalog.Properties{catalog.LocationProperty: c.namespaceLocation(ns)}
+	maps.Copy(located, props)
+	err := untilWon(func() error {
+		// Only a namespace that was absent before can show that a create in doubt has landed.
+		if _, err := c.store.LoadNamespace(ctx, ns); !errs.Is(err, errs.NoSuchNamespace) {
+			return cmp.Or(err, catalog.ErrNamespaceTaken(ns))
+		}
+		if err := c.checkNoLateDrop(ctx, names.ID{Namespace: ns}); err != nil {
+			return err
+		}
+		return errorOf(c.send(ctx, Write{Action: CreateNamespace, Namespace: ns, Set: located}, ledger.Receipt{Properties: located}))
+	})
 	if err != nil {
 		return nil, err
 	}
-	return stored, nil
+	return located, nil
 }
 
 // LoadNamespace implements [catalog.Namespaces].
@@ -61,7 +73,9 @@ func (c *Catalog) UpdateNamespace(ctx context.Context, ns names.Namespace, set c
 			removed = append(removed, key)
 		}
 	}
-	err = send(ctx, func(ctx context.Context) Outcome { return c.store.UpdateNamespace(ctx, ns, set, remove) })
+	err = untilWon(func() error {
+		return errorOf(c.send(ctx, Write{Action: UpdateNamespace, Namespace: ns, Set: set, Remove: remove}, ledger.Receipt{Removed: removed}))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +84,9 @@ func (c *Catalog) UpdateNamespace(ctx context.Context, ns names.Namespace, set c
 
 // DropNamespace implements [catalog.Namespaces].
 func (c *Catalog) DropNamespace(ctx context.Context, ns names.Namespace) error {
-	return send(ctx, func(ctx context.Context) Outcome { return c.store.DropNamespace(ctx, ns) })
+	return untilWon(func() error {
+		return errorOf(c.send(ctx, Write{Action: DropNamespace, Namespace: ns}, ledger.Receipt{}))
+	})
 }
 
 func (c *Catalog) checkNamespaceLocation(props catalog.Properties) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 )
 
@@ -19,6 +20,15 @@ func (c *Catalog) List(ctx context.Context, kind catalog.Kind, ns names.Namespac
 func (c *Catalog) Exists(ctx context.Context, kind catalog.Kind, id names.ID) error {
 	_, err := c.lookUp(ctx, kind, id)
 	return err
+}
+
+// LoadVersion implements [catalog.Objects].
+func (c *Catalog) LoadVersion(ctx context.Context, kind catalog.Kind, metadataLocation string) (catalog.Loaded, error) {
+	v, err := c.read(ctx, kind, metadataLocation)
+	if err != nil {
+		return catalog.Loaded{}, err
+	}
+	return v.loaded(), nil
 }
 
 // create commits m as the first version of id.
@@ -65,17 +75,20 @@ func (c *Catalog) Rename(ctx context.Context, kind catalog.Kind, from, to names.
 		if holder.Exists() {
 			return catalog.ErrRenameTaken(from, to, holder.Kind)
 		}
-		return send(ctx, func(ctx context.Context) Outcome { return c.store.Rename(ctx, from, to, prev) })
+		if err := c.checkNoLateDrop(ctx, to); err != nil {
+			return err
+		}
+		return errorOf(c.send(ctx, Write{Action: Rename, Swaps: []Swap{{ID: from, Kind: kind, Prev: prev}}, To: to}, ledger.Receipt{}))
 	})
 }
 
 // Drop implements [catalog.Objects].
 func (c *Catalog) Drop(ctx context.Context, kind catalog.Kind, id names.ID) error {
-	return c.vacate(ctx, kind, id, nil, func(prev Pointer) error { return c.drop(ctx, id, prev) })
+	return c.vacate(ctx, kind, id, nil, func(prev Pointer) error { return c.drop(ctx, id, prev, ledger.Receipt{}) })
 }
 
-func (c *Catalog) drop(ctx context.Context, id names.ID, prev Pointer) error {
-	return send(ctx, func(ctx context.Context) Outcome { return c.store.Drop(ctx, id, prev) })
+func (c *Catalog) drop(ctx context.Context, id names.ID, prev Pointer, receipt ledger.Receipt) error {
+	return errorOf(c.send(ctx, Write{Action: Drop, Swaps: []Swap{{ID: id, Kind: prev.Kind, Prev: prev}}}, receipt))
 }
 
 // vacate calls remove with the pointer of id, again after each lost race,
@@ -90,8 +103,9 @@ func (c *Catalog) vacate(ctx context.Context, kind catalog.Kind, id names.ID, ot
 		return err
 	}
 	defer leave()
+	defer c.versions.forget(c.key(id))
 
-	for range maxLostRaces {
+	return untilWon(func() error {
 		prev, err := c.store.Load(ctx, id)
 		if err != nil {
 			return err
@@ -99,10 +113,6 @@ func (c *Catalog) vacate(ctx context.Context, kind catalog.Kind, id names.ID, ot
 		if prev.Kind != kind {
 			return kind.ErrMissing(id)
 		}
-		if err := remove(prev); !lostRace(err) {
-			c.versions.forget(c.key(id))
-			return err
-		}
-	}
-	return errContended
+		return remove(prev)
+	})
 }

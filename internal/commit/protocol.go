@@ -10,14 +10,9 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 )
-
-// maxLostRaces bounds how often one write starts again. It needs no pause in
-// between: a race is lost only to a writer that has finished.
-const maxLostRaces = 16
-
-var errContended = errs.Conflict.Errorf("other writers got there first %d times in a row", maxLostRaces)
 
 // An edit is what a request wants of one name.
 type edit struct {
@@ -31,7 +26,8 @@ type edit struct {
 type step struct {
 	base      *version // what next was built on, if anything
 	next      *version
-	unwritten bool // next's file is this request's, to write and to delete
+	snapshots []iceberg.SnapshotMark // that next adds
+	unwritten bool                   // next's file is this request's, to write and to delete
 }
 
 func stay(at *version) step { return step{base: at, next: at} }
@@ -96,9 +92,6 @@ func (c *Catalog) commit(ctx context.Context, edits []edit) ([]catalog.Loaded, e
 	}
 }
 
-// lostRace reports whether a write was refused because a pointer had moved.
-func lostRace(err error) bool { return errs.Is(err, errs.Conflict) && errors.Is(err, ErrMoved) }
-
 func results(steps []step) []catalog.Loaded {
 	loaded := make([]catalog.Loaded, len(steps))
 	for i, s := range steps {
@@ -116,6 +109,9 @@ func (c *Catalog) plan(ctx context.Context, edits []edit) ([]Swap, []step, error
 			return nil, nil, err
 		}
 		s, err := e.plan(ctx, prev)
+		if err == nil && !prev.Exists() {
+			err = c.checkNoLateDrop(ctx, e.id)
+		}
 		if err != nil && len(edits) > 1 {
 			return nil, nil, fmt.Errorf("%w (in the change to %s)", err, e.id)
 		}
@@ -123,7 +119,10 @@ func (c *Catalog) plan(ctx context.Context, edits []edit) ([]Swap, []step, error
 			return nil, nil, err
 		}
 		steps[i] = s
-		swaps[i] = Swap{ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location, Metadata: s.next.metadata}
+		swaps[i] = Swap{
+			ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location,
+			UUID: s.next.metadata.UUID(), Snapshots: s.snapshots, Metadata: s.next.metadata,
+		}
 		if s.base != nil {
 			swaps[i].Base = s.base.metadata
 		}
@@ -134,7 +133,9 @@ func (c *Catalog) plan(ctx context.Context, edits []edit) ([]Swap, []step, error
 // publish writes the new files and swaps the pointers.
 func (c *Catalog) publish(ctx context.Context, swaps []Swap, steps []step) error {
 	var written []string
+	var receipt ledger.Receipt
 	for _, s := range steps {
+		receipt.Versions = append(receipt.Versions, s.next.location)
 		if !s.unwritten {
 			continue
 		}
@@ -145,19 +146,18 @@ func (c *Catalog) publish(ctx context.Context, swaps []Swap, steps []step) error
 		written = append(written, s.next.location)
 	}
 
-	outcome := c.store.Swap(ctx, swaps)
+	outcome := c.send(ctx, Write{Action: SwapPointers, Swaps: swaps}, receipt)
 	switch outcome := outcome.(type) {
 	case Applied:
 		for i, swap := range swaps {
 			c.applied(ctx, swap, steps[i])
 		}
 	case Refused:
-		c.discard(ctx, written)
-	case InDoubt:
-		for _, swap := range swaps {
-			c.log.ErrorContext(ctx, "commit in doubt", "name", swap.ID.String(),
-				"prev", swap.Prev.Location, "next", swap.Next, "cause", outcome.Cause)
+		// A file that was ever in doubt stays, even against proof: it is small, and the ledger names it.
+		if !errors.Is(outcome.Reason, errSettledAgainst) {
+			c.discard(ctx, written)
 		}
+	case InDoubt:
 	}
 	return errorOf(outcome)
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -19,32 +17,6 @@ import (
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/objstore/drivertest"
 )
-
-func TestADoubtKeepsTheFileAndIsNeverResent(t *testing.T) {
-	for name, lands := range map[string]bool{"the reply was lost": true, "the request is late": false} {
-		t.Run(name, func(t *testing.T) {
-			g := newGateway(t)
-			var late func() commit.Outcome
-			g.store.intercept = func(_ context.Context, send func() commit.Outcome) commit.Outcome {
-				if late = send; lands {
-					send()
-				}
-				// A cause that reads like a lost race must not be taken for one.
-				return commit.InDoubt{Cause: errors.Join(io.ErrUnexpectedEOF, commit.ErrMoved)}
-			}
-			wantKind(t, g.commit(icebergtest.AppendJSON(0, 1, 1)), errs.OutcomeUnknown)
-			if g.store.intercepted != 1 || g.faults.Attempts(objstore.OpDelete) != 0 {
-				t.Fatalf("%d swaps and %d deletes, want 1 and 0", g.store.intercepted, g.faults.Attempts(objstore.OpDelete))
-			}
-			if !lands {
-				late()
-			}
-			if got := g.load(); !strings.Contains(got, `"current-snapshot-id":1,`) {
-				t.Errorf("the commit that landed is not served: %s", got)
-			}
-		})
-	}
-}
 
 func TestARefusalDeletesOnlyTheFileThatWeWrote(t *testing.T) {
 	g := newGateway(t)
@@ -146,7 +118,7 @@ func TestHangingUpDoesNotCancelASwap(t *testing.T) {
 
 func TestCommitsToOneTableQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := newGatewayWithCache(t, 0)
+		g := newGatewayOf(t, recording, 0)
 		gate := make(chan struct{})
 		g.store.intercept = func(_ context.Context, send func() commit.Outcome) commit.Outcome {
 			<-gate
@@ -173,7 +145,7 @@ func TestCommitsToOneTableQueue(t *testing.T) {
 	})
 }
 
-func TestOldMetadataIsDeletedOnlyOnRequestAndOnlyAfterTheSwap(t *testing.T) {
+func TestOldMetadataIsDeletedOnlyOnRequest(t *testing.T) {
 	g := newGateway(t)
 	must(t, g.commit(setProperties(`"write.metadata.previous-versions-max": "1"`)))
 	must(t, g.commit(setProperties(`"k": "1"`)))
@@ -183,12 +155,6 @@ func TestOldMetadataIsDeletedOnlyOnRequestAndOnlyAfterTheSwap(t *testing.T) {
 	}
 
 	broken := g.faults.Inject(&drivertest.Fault{Op: objstore.OpDelete, Err: errs.Unavailable.Errorf("no deletes today")})
-	g.store.intercept = func(context.Context, func() commit.Outcome) commit.Outcome { return commit.InDoubt{Cause: io.EOF} }
-	wantKind(t, g.commit(setProperties(`"k": "2"`)), errs.OutcomeUnknown)
-	if broken.Fired() != 0 {
-		t.Error("a doubt deleted old metadata")
-	}
-	g.store.intercept = nil
 	if err := g.commit(setProperties(`"k": "3"`)); err != nil || broken.Fired() != 1 {
 		t.Errorf("got %v after %d failed deletes, want success after 1", err, broken.Fired())
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
@@ -115,8 +116,10 @@ func (c *Catalog) planChange(ctx context.Context, commit catalog.TableCommit, pr
 	table, err := commit.Change.Apply(before, base.location, time.Now())
 	switch {
 	case err == nil:
-		return c.advance(base, table)
-	case errs.Is(err, errs.Conflict) && commit.Change.LandedIn(before):
+		s, err := c.advance(base, table)
+		s.snapshots = commit.Change.Snapshots()
+		return s, err
+	case errs.Is(err, errs.Conflict) && before.Holds(commit.Change.Snapshots()):
 		// A resent commit conflicts with itself. Told so, a client would delete live files.
 		return stay(base), nil
 	default:
@@ -131,7 +134,7 @@ func (c *Catalog) UnregisterTable(ctx context.Context, id names.ID) (catalog.Loa
 		if last, err = c.open(ctx, catalog.Table, id, prev); err != nil {
 			return err
 		}
-		return c.drop(ctx, id, prev)
+		return c.drop(ctx, id, prev, ledger.Receipt{Versions: []string{last.location}})
 	})
 	if err != nil {
 		return catalog.Loaded{}, err

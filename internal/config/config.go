@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/credential"
 )
@@ -20,9 +21,24 @@ type Config struct {
 	Catalogs       map[string]Catalog `yaml:"catalogs"`
 	Storage        []Storage          `yaml:"storage"`
 	Renewal        Renewal            `yaml:"renewal"`
+	Commit         Commit             `yaml:"commit"`
 	Cache          Cache              `yaml:"cache"`
 	Limits         Limits             `yaml:"limits"`
 	Log            Log                `yaml:"log"`
+}
+
+// Commit governs writes whose outcome is in doubt.
+type Commit struct {
+	SettleTimeout Duration `yaml:"settle_timeout"`
+	Lease         Duration `yaml:"lease"`
+	KeyLifetime   Duration `yaml:"key_lifetime"`
+	KeepSettled   Duration `yaml:"keep_settled"`
+}
+
+func (c Commit) validate(r *report) {
+	atLeast(r, "commit.settle_timeout", c.SettleTimeout, 100*time.Millisecond)
+	atLeast(r, "commit.lease", c.Lease, 100*time.Millisecond)
+	atLeast(r, "commit.key_lifetime", c.KeyLifetime, time.Second)
 }
 
 // Cache bounds what is kept in memory.
@@ -53,6 +69,12 @@ func (c *Config) setDefaults() {
 	c.Listen = DefaultListen
 	c.Data = DefaultData
 	c.Renewal.setDefaults()
+	c.Commit = Commit{
+		SettleTimeout: Duration(30 * time.Second),
+		Lease:         Duration(5 * time.Second),
+		KeyLifetime:   Duration(30 * time.Minute),
+		KeepSettled:   Duration(7 * 24 * time.Hour),
+	}
 	c.Cache = Cache{MaxSize: 512 * MiB}
 	c.Limits = Limits{RequestSize: 64 * MiB, MetadataSize: 512 * MiB, ThriftMessageSize: 256 * MiB}
 	c.Log = Log{Level: slog.LevelInfo, Format: "text"}
@@ -131,6 +153,7 @@ func (c *Config) validate(r *report) {
 	}
 	c.validateState(r)
 	c.validateCatalogs(r)
+	c.Commit.validate(r)
 	c.validateStorage(r)
 	positive(r, "limits.request_size", c.Limits.RequestSize)
 	positive(r, "limits.metadata_size", c.Limits.MetadataSize)

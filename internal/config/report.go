@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -64,6 +65,12 @@ func oneOf(r *report, path, value string, allowed ...string) {
 		r.addf(path, "is required: %s", choices)
 	default:
 		r.addf(path, "want %s, got %q", choices, value)
+	}
+}
+
+func atLeast(r *report, path string, value Duration, least time.Duration) {
+	if time.Duration(value) < least {
+		r.addf(path, "must be at least %s", least)
 	}
 }
 

@@ -29,7 +29,7 @@ const (
 )
 
 // Lock is Hive's exclusive lock on tables, which Iceberg's writers take around
-// a commit. It must be ended by one call of Release or ReleaseWhen.
+// a commit. It must be ended by one call of Release.
 type Lock struct {
 	client *Client
 	tables []TableName
@@ -44,8 +44,9 @@ type Lock struct {
 
 // Lock waits until it holds all of the tables, which need not exist. When it
 // fails, it sees to it that no request of ours is left in the server's queue.
-func (c *Client) Lock(ctx context.Context, tables ...TableName) (*Lock, error) {
-	l := &Lock{client: c, tables: tables, agent: "lakegate-" + uuid.NewString(), stopBeating: func() {}}
+// Should this process die, [Client.ReleaseLocksOf] finds the lock by holder.
+func (c *Client) Lock(ctx context.Context, holder string, tables ...TableName) (*Lock, error) {
+	l := &Lock{client: c, tables: tables, agent: agentPrefix(holder) + uuid.NewString(), stopBeating: func() {}}
 	state, err := l.enqueue(ctx)
 	if err != nil {
 		return nil, err
@@ -59,6 +60,8 @@ func (c *Client) Lock(ctx context.Context, tables ...TableName) (*Lock, error) {
 	go l.keepAlive(beating)
 	return l, nil
 }
+
+func agentPrefix(holder string) string { return "lakegate-" + holder + "-" }
 
 func (l *Lock) enqueue(ctx context.Context) (state wire.I32, err error) {
 	const exclusive, tableLevel, noTxn = wire.I32(3), wire.I32(2), wire.I32(6)
@@ -119,9 +122,12 @@ type queued struct {
 	user, host, agent string
 }
 
-// queue returns the locks on a table, oldest first.
-func (c *Client) queue(ctx context.Context, t TableName) ([]queued, error) {
-	filter := wire.Args(wire.String(t.Database), wire.String(t.Table))
+func lockedTable(t TableName) wire.Struct {
+	return wire.Args(wire.String(t.Database), wire.String(t.Table))
+}
+
+// queue returns the locks that a ShowLocksRequest selects, oldest first.
+func (c *Client) queue(ctx context.Context, filter wire.Struct) ([]queued, error) {
 	reply, err := result[wire.Struct](c.call(ctx, request{method: showLocks, args: wire.Args(filter)}))
 	var locks []queued
 	for _, s := range wire.Get[wire.List](reply, 1).Structs() {
@@ -133,7 +139,7 @@ func (c *Client) queue(ctx context.Context, t TableName) ([]queued, error) {
 
 // findID learns the id of a lock whose reply was lost, if the server has it.
 func (l *Lock) findID(ctx context.Context) error {
-	locks, err := l.client.queue(ctx, l.tables[0])
+	locks, err := l.client.queue(ctx, lockedTable(l.tables[0]))
 	if i := slices.IndexFunc(locks, func(q queued) bool { return q.agent == l.agent }); i >= 0 {
 		l.id = locks[i].id
 	}
@@ -145,7 +151,7 @@ func (l *Lock) describeHolder(ctx context.Context) string {
 	defer cancel()
 	for _, t := range l.tables {
 		// Locks are granted in the order of their ids. An error only costs the name.
-		if locks, _ := l.client.queue(ctx, t); len(locks) > 0 && locks[0].id < l.id {
+		if locks, _ := l.client.queue(ctx, lockedTable(t)); len(locks) > 0 && locks[0].id < l.id {
 			first := locks[0]
 			return fmt.Sprintf(": %s is held by lock %d of user %q on host %q, agent %q", t, first.id, first.user, first.host, first.agent)
 		}
@@ -155,9 +161,7 @@ func (l *Lock) describeHolder(ctx context.Context) string {
 
 func (l *Lock) keepAlive(ctx context.Context) {
 	for pace := (backoff{heartbeatInterval, heartbeatInterval}); pace.wait(ctx); {
-		sent := time.Now()
-		_, err := l.client.call(ctx, l.request(heartbeat))
-		if l.record(sent, err); Threw(err, NoSuchLock) {
+		if held, err := l.Held(ctx); !held && err == nil {
 			return
 		}
 	}
@@ -173,6 +177,16 @@ func (l *Lock) record(sent time.Time, err error) {
 	case Threw(err, NoSuchLock):
 		l.lost = fmt.Errorf("the lock on %s expired or was taken away", l.tables[0])
 	}
+}
+
+// Held asks the server whether the lock is still ours.
+func (l *Lock) Held(ctx context.Context) (bool, error) {
+	sent := time.Now()
+	_, err := l.client.call(ctx, l.request(heartbeat))
+	if l.record(sent, err); Threw(err, NoSuchLock) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // confirm fails unless the lock was ours a moment ago. It asks on the

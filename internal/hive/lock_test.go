@@ -3,7 +3,6 @@ package hive_test
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,7 +86,7 @@ func withLocker(t *testing.T, test func(*testing.T, *locker, *hive.Client)) {
 
 func acquire(t *testing.T, c *hive.Client) *hive.Lock {
 	t.Helper()
-	held, err := c.Lock(t.Context(), orders)
+	held, err := c.Lock(t.Context(), "holder", orders)
 	must(t, err)
 	return held
 }
@@ -107,13 +106,13 @@ func TestLockWaitsItsTurn(t *testing.T) {
 func TestWaitThatEndsLeavesTheQueue(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
 		l.add("Iceberg-1234")
-		_, err := c.Lock(t.Context(), orders)
+		_, err := c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err, "1m0s", "db.orders", "lock 1", "spark", "node7", "Iceberg-1234")
 		l.wantLocks(t, 0, 1)
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		_, err = c.Lock(ctx, orders)
+		_, err = c.Lock(ctx, "holder", orders)
 		wantUnavailable(t, err, "deadline exceeded")
 		l.wantLocks(t, 0, 1)
 	})
@@ -143,7 +142,7 @@ func TestLockThatArrivesLateIsRemoved(t *testing.T) {
 			agent = wire.Get[wire.Struct](args, 1).Text(5)
 			return nil, errHangUp
 		})
-		_, err := c.Lock(t.Context(), orders)
+		_, err := c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err, "locking db.orders")
 		time.Sleep(15 * time.Second)
 		l.change(func() { l.add(agent) })
@@ -158,7 +157,7 @@ func TestSearchForALostLockOutlastsOnlyAnOutage(t *testing.T) {
 			l.down = true
 			return nil, errHangUp
 		})
-		_, err := c.Lock(t.Context(), orders)
+		_, err := c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err)
 		l.wantLocks(t, time.Hour, 1)
 		l.change(func() { l.down = false })
@@ -166,7 +165,7 @@ func TestSearchForALostLockOutlastsOnlyAnOutage(t *testing.T) {
 
 		l.on("lock", fails(errHangUp))
 		l.on("show_locks", throws(1, "no table HIVE_LOCKS"))
-		_, err = c.Lock(t.Context(), orders)
+		_, err = c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err)
 		time.Sleep(time.Minute)
 		searches := l.count("show_locks")
@@ -226,24 +225,22 @@ func TestUnlockOutlastsItsCallerAndAnOutage(t *testing.T) {
 	})
 }
 
-func TestLockIsHeldOverAWriteInDoubt(t *testing.T) {
+func TestOnlyTheLocksOfStoppedHoldersAreReleased(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
-		var landed atomic.Bool
-		hold := func() {
-			landed.Store(false)
-			acquire(t, c).ReleaseWhen(func(context.Context) bool { return landed.Load() })
-			l.wantLocks(t, 15*time.Second, 1)
+		held := acquire(t, c)
+		defer held.Release(t.Context())
+		for _, step := range []struct {
+			holder string
+			left   int
+		}{{"hold", 1}, {"holder", 0}} {
+			if err := c.ReleaseLocksOf(t.Context(), []string{"other", step.holder}); err != nil {
+				t.Fatal(err)
+			}
+			l.wantLocks(t, 0, step.left)
+			if ours, err := held.Held(t.Context()); ours != (step.left == 1) || err != nil {
+				t.Errorf("after releasing the locks of %q, Held is %v, %v", step.holder, ours, err)
+			}
 		}
-		hold()
-		landed.Store(true)
-		l.wantLocks(t, 3*time.Second, 0)
-
-		hold()
-		l.wantLocks(t, 5*time.Second, 0) // twice the timeout has passed
-
-		hold()
-		c.Close()
-		l.wantLocks(t, 0, 0)
 	})
 }
 

@@ -3,7 +3,11 @@ package hive
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
 // Release frees the lock, even if ctx has ended. If the server cannot be
@@ -15,21 +19,23 @@ func (l *Lock) Release(ctx context.Context) {
 	}
 }
 
-// ReleaseWhen keeps the lock in the background over a write that may still
-// arrive: until landed reports true, the write is overdue, or the client is closed.
-func (l *Lock) ReleaseWhen(landed func(context.Context) bool) {
-	l.client.background.run(func(ctx context.Context) {
-		holding, cancel := context.WithTimeout(ctx, l.client.overdueAfter())
-		defer cancel()
-		for pace := retryPace(); !landed(holding); {
-			if !pace.wait(holding) {
-				l.client.log.Warn("releasing a metastore lock over a write that may still arrive", "table", l.tables[0])
-				break
-			}
+// ReleaseLocksOf frees every lock, held or awaited, that was taken for one of the holders.
+func (c *Client) ReleaseLocksOf(ctx context.Context, holders []string) error {
+	locks, err := c.queue(ctx, wire.Struct{})
+	if err != nil {
+		return err
+	}
+	// A lock on several tables is shown once for each.
+	for _, q := range slices.CompactFunc(locks, func(a, b queued) bool { return a.id == b.id }) {
+		if !slices.ContainsFunc(holders, func(holder string) bool { return strings.HasPrefix(q.agent, agentPrefix(holder)) }) {
+			continue
 		}
-		l.stopBeating()
-		l.sweep(ctx)
-	})
+		if err := (&Lock{client: c, id: q.id}).unlockOnce(ctx); err != nil {
+			return err
+		}
+		c.log.InfoContext(ctx, "released a metastore lock that a stopped process left", "lock", q.id, "agent", q.agent)
+	}
+	return nil
 }
 
 // overdueAfter is how long an unanswered request is still expected at the server.

@@ -77,26 +77,44 @@ func (c TableChange) initialFormat() int32 {
 	return defaultTableFormat
 }
 
-// LandedIn reports whether c adds snapshots and t holds them all, each with
-// the same id and manifests. Then c has been applied already.
-func (c TableChange) LandedIn(t *Table) bool {
-	landed := false
-	snapshots := listEdit[int64, none]{entries: t.snapshots}
-	for _, u := range c.Updates {
-		if add, ok := u.tableUpdater.(*addSnapshot); ok {
-			e, ok := snapshots.get(add.Snapshot.ID)
-			if !ok || !add.Snapshot.sameManifests(unmarshal[snapshot](e.json)) {
-				return false
-			}
-			landed = true
-		}
-	}
-	return landed
+// SnapshotMark tells a snapshot from any other, even one with the same id.
+type SnapshotMark struct {
+	ID        int64    `json:"id"`
+	Manifests []string `json:"manifests"` // the manifest list, or in format 1 perhaps the manifests
 }
 
-func (s *snapshot) sameManifests(other *snapshot) bool {
-	if s.ManifestList != nil && other.ManifestList != nil {
-		return *s.ManifestList == *other.ManifestList
+func (s *snapshot) mark() SnapshotMark {
+	if s.ManifestList != nil {
+		return SnapshotMark{ID: s.ID, Manifests: []string{*s.ManifestList}}
 	}
-	return s.ManifestList == other.ManifestList && slices.Equal(s.Manifests, other.Manifests)
+	return SnapshotMark{ID: s.ID, Manifests: s.Manifests}
+}
+
+// Snapshots returns the snapshots that c adds.
+func (c TableChange) Snapshots() (marks []SnapshotMark) {
+	for _, u := range c.Updates {
+		if add, ok := u.tableUpdater.(*addSnapshot); ok {
+			marks = append(marks, add.Snapshot.mark())
+		}
+	}
+	return marks
+}
+
+// Holds reports whether there are marks and t has every one of those
+// snapshots. Then the change that added them has been applied.
+func (t *Table) Holds(marks []SnapshotMark) bool {
+	snapshots := listEdit[int64, none]{entries: t.snapshots}
+	for _, want := range marks {
+		e, ok := snapshots.get(want.ID)
+		if !ok || !slices.Equal(unmarshal[snapshot](e.json).mark().Manifests, want.Manifests) {
+			return false
+		}
+	}
+	return len(marks) > 0
+}
+
+// Successor returns t, which is stored at location, as its own next version:
+// only its metadata log and its time differ.
+func (t *Table) Successor(location string, now time.Time) (*Table, error) {
+	return newTableBuilder(&t.tableState).build(location, now)
 }

@@ -215,7 +215,7 @@ func TestAClockThatIsBehindLeavesTheTableReadable(t *testing.T) {
 	wantMembers(t, parse(t, string(next.JSON())).JSON(), members{"last-updated-ms": `1799999400000`})
 }
 
-func TestLandedIn(t *testing.T) {
+func TestHoldsTheSnapshotsOfAChange(t *testing.T) {
 	base := parse(t, tableV3)
 	next := commit(t, base, updates(addFourth))
 	for _, c := range []struct {
@@ -229,7 +229,7 @@ func TestLandedIn(t *testing.T) {
 		{updates(edited(t, addFourth, "4.avro", "other.avro")), next, false},
 		{updates(addFourth, edited(t, addFourth, `"snapshot-id":4`, `"snapshot-id":5`)), next, false},
 	} {
-		if got := decode[iceberg.TableChange](t, c.body).LandedIn(c.table); got != c.want {
+		if got := c.table.Holds(decode[iceberg.TableChange](t, c.body).Snapshots()); got != c.want {
 			t.Errorf("%s: got %v", c.body, got)
 		}
 	}

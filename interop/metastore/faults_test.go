@@ -4,7 +4,6 @@ package metastore
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -87,8 +86,7 @@ func testFaultyWrites(f *fixture) {
 			want       string
 			tookEffect bool
 		}{
-			{"request lost", faultproxy.DropRequest, "outcome_unknown", false},
-			{"reply lost", faultproxy.DropReply, "outcome_unknown", true},
+			{"reply lost", faultproxy.DropReply, "success", true},
 			{"exception before the change", faultproxy.Answer, "unavailable", false},
 			{"exception after the change", faultproxy.Rewrite, "success", true},
 		} {
@@ -115,19 +113,14 @@ func testLateAlter(f *fixture) {
 	f.create("t", "")
 	g, proxy := f.proxied(hms.Options{})
 	late := proxy.Inject(faultproxy.Rule{Method: alterTable, Action: faultproxy.DeliverLate})
-	f.fails(errs.OutcomeUnknown, f.commit(g, "t", set("late", "1")))
+	doubted := make(chan error)
+	go func() { doubted <- f.commit(g, "t", set("late", "1")) }()
+	<-late.Firing()
 	f.equal("locked over the doubt", f.isLocked("t"), true)
 	late.Deliver()
-	f.ok(f.commit(f.open(hms.Options{LockTimeout: 20 * time.Second}), "t", set("next", "1")))
+	f.ok(<-doubted)
+	f.ok(f.commit(f.gate, "t", set("next", "1")))
 	f.equal("both commits", f.parameter("late")+f.parameter("next"), "11")
-
-	// Once the lock is gone, only the condition stands in the way.
-	late = proxy.Inject(faultproxy.Rule{Method: alterTable, Action: faultproxy.DeliverLate})
-	f.fails(errs.OutcomeUnknown, f.commit(g, "t", set("overdue", "1")))
-	f.ok(g.store.Close())
-	f.ok(f.commit(f.gate, "t", set("last", "1")))
-	late.Deliver()
-	f.equal("the last commit survives", f.parameter("last") == "1", f.version != rig.Hive3)
 }
 
 func testFailover(f *fixture) {

@@ -18,13 +18,13 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/jsondec"
 	"github.com/lakegate/lakegate/internal/names"
-	"github.com/lakegate/lakegate/internal/objstore/drivertest"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/interop/faultproxy"
 	"github.com/lakegate/lakegate/interop/rig"
@@ -46,15 +46,7 @@ func newGateway(t *testing.T, location string, opts hms.Options) gateway {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	return gateway{store: store, Catalog: commit.New(commit.Options{
-		Name:            "hive",
-		Location:        location,
-		Store:           store,
-		Files:           drivertest.LocalClient(t),
-		Cache:           commit.NewCache(16 << 20),
-		MaxMetadataSize: 1 << 20,
-		Log:             slog.New(slog.DiscardHandler),
-	})}
+	return gateway{store: store, Catalog: commit.New(committest.Options(t, committest.State(t), store, location))}
 }
 
 // fixture is one test, with a database and a folder of its own.
@@ -220,7 +212,7 @@ func (f *fixture) tamper(table string, edit func(params map[string]string)) {
 // isLocked reports whether another writer would have to wait for the table.
 func (f *fixture) isLocked(table string) bool {
 	f.Helper()
-	held, err := f.hive.Lock(f.ctx, f.name(table))
+	held, err := f.hive.Lock(f.ctx, "rival", f.name(table))
 	if err != nil {
 		f.fails(errs.Unavailable, err, "waited")
 		return true

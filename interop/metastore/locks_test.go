@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/iceberg"
@@ -71,11 +72,11 @@ func testStalePointer(f *fixture) {
 	before := f.stored("t")
 	for _, stale := range []commit.Pointer{outdated, namesake} {
 		for write, outcome := range map[string]commit.Outcome{
-			"swap":              store.Swap(f.ctx, []commit.Swap{{ID: f.id("t"), Kind: catalog.Table, Prev: stale, Next: "next", Base: metadata, Metadata: metadata}}),
-			"create":            store.Swap(f.ctx, []commit.Swap{{ID: f.id("t"), Kind: catalog.Table, Next: "next", Metadata: metadata}}),
-			"drop":              store.Drop(f.ctx, f.id("t"), stale),
-			"rename":            store.Rename(f.ctx, f.id("t"), f.id("u"), stale),
-			"rename onto taken": store.Rename(f.ctx, f.id("t"), f.id("taken"), current),
+			"swap":              committest.Send(f, store, commit.Write{Action: commit.SwapPointers, Swaps: []commit.Swap{{ID: f.id("t"), Kind: catalog.Table, Prev: stale, Next: "next", Base: metadata, Metadata: metadata}}}),
+			"create":            committest.Send(f, store, commit.Write{Action: commit.SwapPointers, Swaps: []commit.Swap{{ID: f.id("t"), Kind: catalog.Table, Next: "next", Metadata: metadata}}}),
+			"drop":              committest.Send(f, store, commit.Write{Action: commit.Drop, Swaps: []commit.Swap{{ID: f.id("t"), Prev: stale}}}),
+			"rename":            committest.Send(f, store, commit.Write{Action: commit.Rename, Swaps: []commit.Swap{{ID: f.id("t"), Prev: stale}}, To: f.id("u")}),
+			"rename onto taken": committest.Send(f, store, commit.Write{Action: commit.Rename, Swaps: []commit.Swap{{ID: f.id("t"), Prev: current}}, To: f.id("taken")}),
 		} {
 			if refused, _ := outcome.(commit.Refused); !errors.Is(refused.Reason, commit.ErrMoved) {
 				f.Errorf("%s from %+v: got %+v, want a lost race", write, stale, outcome)
@@ -118,7 +119,7 @@ func testLockFreeTable(f *fixture) {
 
 func testLockWait(f *fixture) {
 	f.create("t", "")
-	held, err := f.hive.Lock(f.ctx, f.name("t"))
+	held, err := f.hive.Lock(f.ctx, "rival", f.name("t"))
 	f.ok(err)
 	impatient := f.open(hms.Options{LockTimeout: 200 * time.Millisecond})
 	f.fails(errs.Unavailable, f.commit(impatient, "t", set("k", "v")), `user "rival"`, `agent "lakegate-`)

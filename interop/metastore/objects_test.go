@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/iceberg"
@@ -293,12 +294,12 @@ func testUnknownScheme(f *fixture) {
 	for _, scheme := range []string{"s3", "s3a", "gs", "abfss"} {
 		f.ns = unusedNamespace()
 		root := scheme + "://bucket/" + f.ns[0]
-		applied(store.CreateNamespace(f.ctx, f.ns, catalog.Properties{"location": root}))
+		applied(committest.Send(f, store, commit.Write{Action: commit.CreateNamespace, Namespace: f.ns, Set: catalog.Properties{"location": root}}))
 		for _, want := range []string{root, root + "/moved"} {
 			props, err := store.LoadNamespace(f.ctx, f.ns)
 			f.ok(err)
 			f.equal("location", props["location"], want)
-			applied(store.UpdateNamespace(f.ctx, f.ns, catalog.Properties{"location": root + "/moved"}, nil))
+			applied(committest.Send(f, store, commit.Write{Action: commit.UpdateNamespace, Namespace: f.ns, Set: catalog.Properties{"location": root + "/moved"}}))
 		}
 
 		tableDef, viewDef := tableDefinition(""), viewDefinition()
@@ -311,14 +312,14 @@ func testUnknownScheme(f *fixture) {
 			swap := commit.Swap{ID: f.id("a"), Kind: kind, Metadata: m}
 			for _, file := range []string{"/0.metadata.json", "/1.metadata.json"} {
 				swap.Next = m.Location() + file
-				applied(store.Swap(f.ctx, []commit.Swap{swap}))
+				applied(committest.Send(f, store, commit.Write{Action: commit.SwapPointers, Swaps: []commit.Swap{swap}}))
 				swap.Prev, err = store.Load(f.ctx, swap.ID)
 				f.ok(err)
 				f.equal("pointer", swap.Prev.Location, swap.Next)
 			}
-			applied(store.Rename(f.ctx, swap.ID, f.id("b"), swap.Prev))
-			applied(store.Drop(f.ctx, f.id("b"), swap.Prev))
+			applied(committest.Send(f, store, commit.Write{Action: commit.Rename, Swaps: []commit.Swap{{ID: swap.ID, Prev: swap.Prev}}, To: f.id("b")}))
+			applied(committest.Send(f, store, commit.Write{Action: commit.Drop, Swaps: []commit.Swap{{ID: f.id("b"), Prev: swap.Prev}}}))
 		}
-		applied(store.DropNamespace(f.ctx, f.ns))
+		applied(committest.Send(f, store, commit.Write{Action: commit.DropNamespace, Namespace: f.ns}))
 	}
 }

@@ -54,7 +54,7 @@ func testDroppedReplyOverREST(f *fixture) {
 	table := f.serve(proxy.URI) + "/namespaces/" + f.ns[0] + "/tables/t"
 	fault := proxy.Inject(faultproxy.Rule{Method: alterTable, Action: faultproxy.DropReply})
 
-	f.says(f.request(500, "POST", table, change(set("doubted", "1"))), "CommitStateUnknownException")
+	f.says(f.request(200, "POST", table, change(set("doubted", "1"))), "doubted")
 	f.equal("faults, alters and files", []int{fault.Fired(), count(proxy, alterTable), len(f.files())}, []int{1, 1, 2})
 	f.says(f.request(200, "POST", table, change(set("next", "1"))), "doubted", "next")
 }

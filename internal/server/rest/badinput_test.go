@@ -134,7 +134,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 
 func TestRequestSizeCountsAfterDecompression(t *testing.T) {
 	c := newClient(t, setup{})
-	post := func(body []byte, encoding string) reply {
+	post := func(body []byte, encoding string) response {
 		return c.do("POST /v1/lake/namespaces", string(body), "Content-Encoding", encoding)
 	}
 	wantContains(t, post(gzipped(`{"namespace": ["zipped"]}`), "gzip"), `"namespace":["zipped"]`)

@@ -3,22 +3,24 @@ package rest_test
 import (
 	"cmp"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/catalog/idempotent"
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/objstore/drivertest"
+	"github.com/lakegate/lakegate/internal/server/reply"
 	"github.com/lakegate/lakegate/internal/server/rest"
 	"github.com/lakegate/lakegate/internal/source/native"
-	"github.com/lakegate/lakegate/internal/state"
 )
 
 const (
@@ -40,9 +42,7 @@ type setup struct {
 }
 
 func newClient(t testing.TB, s setup) *client {
-	db, err := state.Open(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(func() { must(t, db.Close()) })
+	db := committest.State(t)
 	c := &client{t: t, dir: t.TempDir()}
 	files, err := drivertest.LocalClient(t).Confine("file://" + c.dir)
 	must(t, err)
@@ -50,13 +50,11 @@ func newClient(t testing.TB, s setup) *client {
 	if s.wrap != nil {
 		store = s.wrap(store)
 	}
-	log := slog.New(slog.DiscardHandler)
-	lake := commit.New(commit.Options{
-		Name: "lake", Location: "file://" + c.dir, Store: store, Files: files,
-		Cache: commit.NewCache(512 << 20), MaxMetadataSize: cmp.Or(s.metadataSize, 512<<20), Log: log,
-	})
+	opts := committest.Options(t, db, store, "file://"+c.dir)
+	opts.Files, opts.MaxMetadataSize, opts.SettleTimeout = files, cmp.Or(s.metadataSize, opts.MaxMetadataSize), time.Millisecond
 	c.handler = rest.New(rest.Options{
-		Catalogs: map[string]catalog.Catalog{"lake": lake}, DefaultCatalog: "lake", MaxRequestSize: requestSize, Log: log,
+		Catalogs:       map[string]catalog.Catalog{"lake": idempotent.Wrap(commit.New(opts), opts.Ledger, 0)},
+		DefaultCatalog: "lake", KeyLifetime: 30 * time.Minute, MaxRequestSize: requestSize, Log: opts.Log,
 	})
 	c.want(200, "POST /v1/lake/namespaces", `{"namespace": ["ns"]}`)
 	return c
@@ -69,14 +67,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
-type reply struct {
+type response struct {
 	status int
 	header http.Header
 	body   string
 }
 
 // do sends a request such as "GET /v1/config", with headers as names and values.
-func (c *client) do(request, body string, headers ...string) reply {
+func (c *client) do(request, body string, headers ...string) response {
 	method, target, _ := strings.Cut(request, " ")
 	// Hiding the length makes the server count the bytes.
 	r := httptest.NewRequest(method, target, io.MultiReader(strings.NewReader(strings.ReplaceAll(body, "$DIR", "file://"+c.dir))))
@@ -85,10 +83,10 @@ func (c *client) do(request, body string, headers ...string) reply {
 	}
 	w := httptest.NewRecorder()
 	c.handler.ServeHTTP(w, r)
-	return reply{w.Code, w.Header(), w.Body.String()}
+	return response{w.Code, w.Header(), w.Body.String()}
 }
 
-func (c *client) want(status int, request, body string, headers ...string) reply {
+func (c *client) want(status int, request, body string, headers ...string) response {
 	c.t.Helper()
 	got := c.do(request, body, headers...)
 	if got.status != status {
@@ -97,7 +95,7 @@ func (c *client) want(status int, request, body string, headers ...string) reply
 	return got
 }
 
-func (c *client) createTable(name string) reply {
+func (c *client) createTable(name string) response {
 	c.t.Helper()
 	return c.want(200, "POST "+tables, `{"name": "`+name+`", "schema": `+schema+`}`)
 }
@@ -119,7 +117,7 @@ func (c *client) files() (found []string) {
 	return found
 }
 
-func parse[T any](t testing.TB, r reply) (v T) {
+func parse[T any](t testing.TB, r response) (v T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(r.body), &v); err != nil {
 		t.Fatalf("%v in %d %s", err, r.status, r.body)
@@ -127,7 +125,7 @@ func parse[T any](t testing.TB, r reply) (v T) {
 	return v
 }
 
-func wantContains(t testing.TB, r reply, parts ...string) {
+func wantContains(t testing.TB, r response, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(r.body, part) {
@@ -136,15 +134,9 @@ func wantContains(t testing.TB, r reply, parts ...string) {
 	}
 }
 
-func wantError(t testing.TB, r reply, status int, kind, message string) {
+func wantError(t testing.TB, r response, status int, kind, message string) {
 	t.Helper()
-	got := parse[struct {
-		Error struct {
-			Message string `json:"message"`
-			Type    string `json:"type"`
-			Code    int    `json:"code"`
-		} `json:"error"`
-	}](t, r).Error
+	got := parse[reply.ErrorBody](t, r).Error
 	if r.status != status || got.Code != status || got.Type != kind || !strings.Contains(got.Message, message) {
 		t.Errorf("got %d %s\nwant %d %s with %q", r.status, r.body, status, kind, message)
 	}

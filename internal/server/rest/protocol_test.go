@@ -159,22 +159,36 @@ func TestMetricsReportsAndPurges(t *testing.T) {
 	}
 }
 
-type losesReplies struct {
+// losesSwaps applies swaps, loses their replies, and cannot be asked afterwards.
+type losesSwaps struct {
 	commit.Store
+	commit.Session
 	lost *int
 }
 
-func (s losesReplies) Swap(ctx context.Context, swaps []commit.Swap) commit.Outcome {
-	s.Store.Swap(ctx, swaps)
+func (s losesSwaps) Begin(lease commit.Lease) commit.Session {
+	s.Session = s.Store.Begin(lease)
+	return s
+}
+
+func (s losesSwaps) Send(ctx context.Context, w commit.Write) commit.Outcome {
+	if outcome := s.Session.Send(ctx, w); w.Action != commit.SwapPointers {
+		return outcome
+	}
 	*s.lost++
 	return commit.InDoubt{Cause: io.ErrUnexpectedEOF}
 }
 
+func (losesSwaps) Recall(context.Context, commit.Write) (commit.Outcome, error) { return nil, io.EOF }
+
 func TestADoubtIsAnUnknownCommitState(t *testing.T) {
 	lost := 0
-	c := newClient(t, setup{wrap: func(s commit.Store) commit.Store { return losesReplies{s, &lost} }})
-	wantError(t, c.do("POST "+tables, `{"name": "t", "schema": `+schema+`}`), 500, "CommitStateUnknownException", "delete none of its files")
-	wantError(t, c.do("POST "+tables+"/t", icebergtest.AppendJSON(0, 1, 1)), 500, "CommitStateUnknownException", "unexpected EOF")
+	c := newClient(t, setup{wrap: func(s commit.Store) commit.Store { return losesSwaps{Store: s, lost: &lost} }})
+	wantError(t, c.do("POST "+tables, `{"name": "t", "schema": `+schema+`}`), 500, "CommitStateUnknownException", "do not run it again")
+	body := icebergtest.AppendJSON(0, 1, 1)
+	for range 2 {
+		wantError(t, c.do("POST "+tables+"/t", body, "Idempotency-Key", key(1)), 500, "CommitStateUnknownException", "entry 0")
+	}
 	if files := c.files(); lost != 2 || len(files) != 2 {
 		t.Errorf("after %d lost replies the files are %v, want 2 of each", lost, files)
 	}

@@ -2,18 +2,17 @@ package rest
 
 import (
 	"net/http"
-	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
 // reply sends v with a 200.
 func (c *call) reply(v any) error {
-	writeJSON(c.w, http.StatusOK, v)
+	reply.JSON(c.w, http.StatusOK, v)
 	return nil
 }
 
@@ -45,7 +44,7 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 		head = append(head, ',')
 	}
 	head = append(head, `"config":{},"metadata":`...)
-	write(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
+	reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
 	return nil
 }
 
@@ -59,27 +58,4 @@ func matchesETag(headers []string, etag string) bool {
 		}
 	}
 	return false
-}
-
-func writeJSON(w http.ResponseWriter, status int, v any) {
-	body, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		panic(err) // replies are made of strings and numbers, which always encode
-	}
-	write(w, status, body)
-}
-
-func write(w http.ResponseWriter, status int, parts ...[]byte) {
-	size := 0
-	for _, part := range parts {
-		size += len(part)
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(size))
-	w.WriteHeader(status)
-	for _, part := range parts {
-		if _, err := w.Write(part); err != nil {
-			return // the client has gone
-		}
-	}
 }

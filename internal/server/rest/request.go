@@ -26,6 +26,7 @@ type call struct {
 
 	catalog catalog.Catalog
 	id      names.ID // as far as the route goes: both parts, the namespace, or neither
+	body    []byte
 }
 
 func (c *call) ctx() context.Context { return c.r.Context() }
@@ -111,18 +112,23 @@ func pageToken(listing catalog.Listing) *string {
 }
 
 // decode reads the JSON body into v.
-func (c *call) decode(v any) error {
-	data, err := c.body()
+func (c *call) decode(v any) error { return jsondec.Decode(c.body, v) }
+
+func (c *call) readBody() (err error) {
+	if c.r.Method != http.MethodPost {
+		return nil
+	}
+	c.body, err = c.plainBody()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errs.TooLarge.Errorf("the request body is larger than limits.request_size, %d bytes", c.opts.MaxRequestSize)
 	}
 	if err != nil {
 		return errs.Invalid.Errorf("request body: %w", err)
 	}
-	return jsondec.Decode(data, v)
+	return nil
 }
 
-func (c *call) body() ([]byte, error) {
+func (c *call) plainBody() ([]byte, error) {
 	limit := c.opts.MaxRequestSize
 	if c.r.ContentLength > limit {
 		return nil, &http.MaxBytesError{Limit: limit}

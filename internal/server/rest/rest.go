@@ -11,23 +11,25 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
 // Options configure the handler.
 type Options struct {
 	Catalogs       map[string]catalog.Catalog // by name, which is also the prefix in URLs
 	DefaultCatalog string                     // for clients that name none; may be empty
+	KeyLifetime    time.Duration              // for which the catalogs honour an Idempotency-Key
 	MaxRequestSize int64                      // after decompression
 	Log            *slog.Logger
 }
 
 type server struct {
 	Options
-	mux         *http.ServeMux
-	crossOrigin http.CrossOriginProtection
+	mux *http.ServeMux
 }
 
 // A handler answers a call, or returns an error having written nothing.
@@ -42,23 +44,24 @@ func New(opts Options) http.Handler {
 			if err := s.resolve(c); err != nil {
 				return err
 			}
+			if err := c.readBody(); err != nil {
+				return err
+			}
+			if err := c.readKey(); err != nil {
+				return err
+			}
 			return r.handle(c)
 		}))
 	}
 	s.mux.Handle("/", s.adapt(s.noRoute))
-	return s
+	return reply.SameOrigin(s, s.Log)
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = keepingEscapes(r)
 	// The mux would redirect to a cleaned path, and so send a drop to another object.
 	if path := r.URL.EscapedPath() + "/"; strings.Contains(path, "//") || strings.Contains(path, "/./") || strings.Contains(path, "/../") {
-		s.fail(w, r, errs.Invalid.Errorf(`the path %s has an empty, "." or ".." segment`, r.URL.EscapedPath()))
-		return
-	}
-	// A web page must not be able to write to a server on its visitor's loopback.
-	if err := s.crossOrigin.Check(r); err != nil {
-		s.fail(w, r, errs.Forbidden.Errorf("%w", err))
+		reply.Error(w, r, s.Log, errs.Invalid.Errorf(`the path %s has an empty, "." or ".." segment`, r.URL.EscapedPath()))
 		return
 	}
 	s.mux.ServeHTTP(w, r)
@@ -86,11 +89,11 @@ func (s *server) adapt(handle handler) http.Handler {
 		defer func() {
 			if p := recover(); p != nil {
 				s.Log.ErrorContext(r.Context(), "panic", "value", p, "stack", string(debug.Stack()))
-				s.fail(w, r, fmt.Errorf("a fault in lakegate: %v", p))
+				reply.Error(w, r, s.Log, fmt.Errorf("a fault in lakegate: %v", p))
 			}
 		}()
 		if err := handle(&call{w: w, r: r, opts: &s.Options}); err != nil {
-			s.fail(w, r, err)
+			reply.Error(w, r, s.Log, err)
 		}
 	})
 }
@@ -124,10 +127,15 @@ func (s *server) config(c *call) error {
 		return err
 	}
 	return c.reply(struct {
-		Defaults  map[string]string `json:"defaults"`
-		Overrides map[string]string `json:"overrides"`
-		Endpoints []string          `json:"endpoints"`
-	}{Overrides: map[string]string{"prefix": name}, Endpoints: endpoints(found.Features())})
+		Defaults    map[string]string `json:"defaults"`
+		Overrides   map[string]string `json:"overrides"`
+		Endpoints   []string          `json:"endpoints"`
+		KeyLifetime string            `json:"idempotency-key-lifetime"`
+	}{
+		Overrides:   map[string]string{"prefix": name},
+		Endpoints:   endpoints(found.Features()),
+		KeyLifetime: fmt.Sprintf("PT%dS", s.KeyLifetime/time.Second),
+	})
 }
 
 func (s *server) noRoute(c *call) error {
@@ -140,8 +148,7 @@ func (s *server) noRoute(c *call) error {
 		}
 	}
 	if allowed != nil {
-		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
-		writeError(c.w, methodNotAllowed, fmt.Sprintf("%s takes %s, not %s", c.r.URL.EscapedPath(), strings.Join(allowed, ", "), c.r.Method))
+		reply.MethodNotAllowed(c.w, c.r, allowed)
 		return nil
 	}
 	return errs.NotFound.Errorf("no endpoint at %s: GET /v1/config gives the prefix and lists the endpoints", c.r.URL.EscapedPath())

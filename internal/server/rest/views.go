@@ -5,6 +5,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
 func createView(c *call) error {
@@ -21,7 +22,9 @@ func createView(c *call) error {
 	}
 	view, err := c.catalog.CreateView(c.ctx(), id, req.ViewDefinition)
 	if errs.Is(err, errs.Invalid) {
-		return illegalArgument{err}
+		// Java's client must raise this type, as its other catalogs do. A commit's
+		// errors never take it: Java cleans up only after a BadRequestException.
+		return reply.As("IllegalArgumentException", err)
 	}
 	return c.replyLoaded(view, err)
 }

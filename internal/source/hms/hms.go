@@ -73,7 +73,7 @@ func New(opts Options) (*Source, error) {
 	}, nil
 }
 
-// Close releases the locks that are held over writes in doubt, and the connections.
+// Close makes a last try at any unlock that is pending, and closes the connections.
 func (s *Source) Close() error {
 	s.client.Close()
 	return nil
@@ -149,6 +149,7 @@ func entryOf(t hive.Table) entry {
 	params := t.Parameters()
 	pointer := commit.Pointer{
 		Location: params[paramLocation],
+		Previous: params[paramPrevious],
 		Identity: fmt.Sprintf("%s/%d/%d", params[paramUUID], t.CreateTime(), t.ID()),
 	}
 	switch typ := params[paramType]; {

@@ -45,8 +45,7 @@ func (s *Source) LoadNamespace(ctx context.Context, ns names.Namespace) (catalog
 	return propertiesOf(db), nil
 }
 
-// CreateNamespace implements [commit.Store].
-func (s *Source) CreateNamespace(ctx context.Context, ns names.Namespace, props catalog.Properties) commit.Outcome {
+func (s *session) createNamespace(ctx context.Context, ns names.Namespace, props catalog.Properties) commit.Outcome {
 	if len(ns) != 1 {
 		return refuse(errs.Invalid.Errorf("namespace %s has %d levels, and a Hive Metastore allows only one", ns, len(ns)))
 	}
@@ -59,7 +58,8 @@ func (s *Source) CreateNamespace(ctx context.Context, ns names.Namespace, props 
 	db := s.withProperties(hive.NewDatabase(fold(ns[0])), props)
 
 	send := func(db hive.Database) commit.Outcome {
-		return new(turn).outcome(ctx, s.client.CreateDatabase(ctx, db), func(ctx context.Context, failure error) (commit.Outcome, error) {
+		create := func() error { return s.client.CreateDatabase(ctx, db) }
+		return s.write(ctx, create, func(ctx context.Context, failure error) (commit.Outcome, error) {
 			now, err := s.client.Database(ctx, db.Name())
 			switch {
 			case err != nil:
@@ -83,8 +83,7 @@ func (s *Source) CreateNamespace(ctx context.Context, ns names.Namespace, props 
 // changes that lakegate's processes make to a database, and blocks no table.
 const propertiesLock = "lakegate-properties"
 
-// UpdateNamespace implements [commit.Store].
-func (s *Source) UpdateNamespace(ctx context.Context, ns names.Namespace, set catalog.Properties, remove []string) commit.Outcome {
+func (s *session) updateNamespace(ctx context.Context, ns names.Namespace, set catalog.Properties, remove []string) commit.Outcome {
 	if err := checkProperties(set); err != nil {
 		return refuse(err)
 	}
@@ -92,11 +91,9 @@ func (s *Source) UpdateNamespace(ctx context.Context, ns names.Namespace, set ca
 	if err != nil {
 		return refuse(err)
 	}
-	var t turn
-	if t.lock, err = s.client.Lock(ctx, hive.TableName{Database: db.Name(), Table: propertiesLock}); err != nil {
+	if err := s.acquire(ctx, hive.TableName{Database: db.Name(), Table: propertiesLock}); err != nil {
 		return refuse(err)
 	}
-	defer t.end(ctx)
 	if db, err = s.database(ctx, ns); err != nil {
 		return refuse(err)
 	}
@@ -115,7 +112,7 @@ func (s *Source) UpdateNamespace(ctx context.Context, ns names.Namespace, set ca
 	}
 	next = withStandIns(next, want)
 
-	outcome := s.alterDatabase(ctx, &t, ns, next)
+	outcome := s.alterDatabase(ctx, ns, next)
 	if !isApplied(outcome) || next.Location() == db.Location() && next.Description() == db.Description() {
 		return outcome
 	}
@@ -126,15 +123,16 @@ func (s *Source) UpdateNamespace(ctx context.Context, ns names.Namespace, set ca
 	if showsSame(db, next) {
 		return outcome
 	}
-	outcome = s.alterDatabase(ctx, &t, ns, withStandIns(db, want))
+	outcome = s.alterDatabase(ctx, ns, withStandIns(db, want))
 	if reason := reasonOf(outcome); reason != nil {
 		return commit.InDoubt{Cause: reason} // the other properties are set
 	}
 	return outcome
 }
 
-func (s *Source) alterDatabase(ctx context.Context, t *turn, ns names.Namespace, db hive.Database) commit.Outcome {
-	return t.outcome(ctx, s.client.AlterDatabase(ctx, t.lock, db), func(ctx context.Context, failure error) (commit.Outcome, error) {
+func (s *session) alterDatabase(ctx context.Context, ns names.Namespace, db hive.Database) commit.Outcome {
+	alter := func() error { return s.client.AlterDatabase(ctx, s.lock, db) }
+	return s.write(ctx, alter, func(ctx context.Context, failure error) (commit.Outcome, error) {
 		now, err := s.client.Database(ctx, db.Name())
 		switch {
 		case err != nil:
@@ -148,8 +146,7 @@ func (s *Source) alterDatabase(ctx context.Context, t *turn, ns names.Namespace,
 	})
 }
 
-// DropNamespace implements [commit.Store].
-func (s *Source) DropNamespace(ctx context.Context, ns names.Namespace) commit.Outcome {
+func (s *session) dropNamespace(ctx context.Context, ns names.Namespace) commit.Outcome {
 	db, err := s.database(ctx, ns)
 	if err != nil {
 		return refuse(err)
@@ -157,7 +154,8 @@ func (s *Source) DropNamespace(ctx context.Context, ns names.Namespace) commit.O
 	if db.Name() == "default" {
 		return refuse(errs.Forbidden.Errorf("a Hive Metastore does not let its default database be dropped"))
 	}
-	return new(turn).outcome(ctx, s.client.DropDatabase(ctx, db.Name()), func(ctx context.Context, failure error) (commit.Outcome, error) {
+	drop := func() error { return s.client.DropDatabase(ctx, db.Name()) }
+	return s.write(ctx, drop, func(ctx context.Context, failure error) (commit.Outcome, error) {
 		now, err := s.client.Database(ctx, db.Name())
 		switch {
 		case err != nil:

@@ -12,8 +12,8 @@ import (
 	"github.com/lakegate/lakegate/internal/names"
 )
 
-// Swap implements [commit.Store]. A commit takes four calls: lock, read, alter and unlock.
-func (s *Source) Swap(ctx context.Context, swaps []commit.Swap) commit.Outcome {
+// swap commits one table or view. That takes four calls: lock, read, alter and unlock.
+func (s *session) swap(ctx context.Context, swaps []commit.Swap) commit.Outcome {
 	if len(swaps) != 1 {
 		return refuse(errs.Unsupported.Errorf("a Hive Metastore commits one table at a time, not %d", len(swaps)))
 	}
@@ -32,7 +32,7 @@ func (s *Source) newName(ctx context.Context, id names.ID) (hive.TableName, hive
 	return hive.TableName{Database: db.Name(), Table: fold(id.Name)}, db, checkNewName("name", id.Name)
 }
 
-func (s *Source) create(ctx context.Context, swap commit.Swap) commit.Outcome {
+func (s *session) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 	name, db, err := s.newName(ctx, swap.ID)
 	if err != nil {
 		return refuse(err)
@@ -42,11 +42,10 @@ func (s *Source) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 		return refuse(errs.Invalid.Errorf("property %q: a Hive Metastore allows at most %d bytes", propTableOwner, maxOwner))
 	}
 	// A create needs no condition, so it is safe without the lock on any server.
-	t, _, err := s.begin(ctx, s.conditionalAlter && isLockFree(swap.Kind, props), commit.Pointer{}, name)
+	_, err = s.begin(ctx, s.conditionalAlter && isLockFree(swap.Kind, props), commit.Pointer{}, name)
 	if err != nil {
 		return refuse(err)
 	}
-	defer t.end(ctx)
 
 	typ, location := hive.ExternalTable, swap.Metadata.Location()
 	if swap.Kind == catalog.View {
@@ -55,8 +54,8 @@ func (s *Source) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 	}
 	blank := hive.NewTable(name, typ, cmp.Or(props[propTableOwner], s.client.User()), time.Now())
 	send := func(location string) commit.Outcome {
-		err := s.client.CreateTable(ctx, t.lock, mirror(blank, swap, location))
-		return t.outcome(ctx, err, s.judgeCreate(name, swap))
+		create := func() error { return s.client.CreateTable(ctx, s.lock, mirror(blank, swap, location)) }
+		return s.write(ctx, create, s.judgeCreate(name, swap))
 	}
 	outcome := send(location)
 	if lacksFileSystem(reasonOf(outcome)) {
@@ -92,7 +91,7 @@ func (s *Source) refuseIn(ctx context.Context, ns names.Namespace, failure error
 
 // follows reports whether e points at the file, or did one commit ago.
 func (e entry) follows(file string) bool {
-	return e.pointer.Location == file || e.params[paramPrevious] == file
+	return e.pointer.Location == file || e.pointer.Previous == file
 }
 
 // safeLocation returns want if it is on the same sort of file system as a
@@ -105,13 +104,12 @@ func safeLocation(want, accepted, fallback string) string {
 	return fallback
 }
 
-func (s *Source) replace(ctx context.Context, swap commit.Swap) commit.Outcome {
+func (s *session) replace(ctx context.Context, swap commit.Swap) commit.Outcome {
 	name, _ := tableName(swap.ID)
-	t, current, err := s.beginSwap(ctx, name, swap)
+	current, err := s.beginSwap(ctx, name, swap)
 	if err != nil {
 		return refuse(err)
 	}
-	defer t.end(ctx)
 	if _, sealed := current.params[paramHash]; sealed {
 		return refuse(errs.Forbidden.Errorf(
 			"%s is read-only here: it is encrypted, and only Java's HiveCatalog can renew its %s", name, paramHash))
@@ -120,23 +118,23 @@ func (s *Source) replace(ctx context.Context, swap commit.Swap) commit.Outcome {
 	stored := current.table.Storage()
 	next := mirror(current.table, swap, safeLocation(swap.Metadata.Location(), stored.Location(), stored.Location()))
 
+	judge := s.judgeReplace(name, swap, current)
+
 	// A server refuses to change the type at a position, as dropping or moving
-	// a column does, but lets the list shrink and grow. So the commit carries
-	// the columns before the first such change, and a second alter the rest.
-	first, columns := next, next.Storage().Columns()
-	accepted := unchangedTypes(stored.Columns(), columns)
-	split := swap.Kind == catalog.Table && accepted < min(len(columns), len(stored.Columns()))
-	if split {
-		first = next.WithStorage(next.Storage().WithColumns(columns[:accepted]))
+	// a column does, but lets the list shrink and grow. So a first alter cuts
+	// the list before the first such change. Only then is the pointer moved: a
+	// late alter that followed the commit could undo later ones unnoticed.
+	before, after := stored.Columns(), next.Storage().Columns()
+	if kept := unchangedTypes(before, after); swap.Kind == catalog.Table && kept < min(len(before), len(after)) {
+		cut := current.table.WithStorage(stored.WithColumns(before[:kept]))
+		if outcome := s.alter(ctx, name, swap.Prev.Location, cut, judge); !isApplied(outcome) {
+			return outcome
+		}
 	}
-	outcome := t.outcome(ctx, s.alter(ctx, t, name, swap.Prev.Location, first), s.judgeReplace(name, swap, current))
-	if split && isApplied(outcome) {
-		s.completeColumns(ctx, t, name, swap.Next, next)
-	}
-	return outcome
+	return s.alter(ctx, name, swap.Prev.Location, next, judge)
 }
 
-func (s *Source) beginSwap(ctx context.Context, name hive.TableName, swap commit.Swap) (*turn, entry, error) {
+func (s *session) beginSwap(ctx context.Context, name hive.TableName, swap commit.Swap) (entry, error) {
 	if swap.Base == nil {
 		return s.beginByParameters(ctx, swap.Prev, name)
 	}
@@ -149,7 +147,7 @@ func (s *Source) judgeReplace(name hive.TableName, swap commit.Swap, before entr
 		switch {
 		case err != nil:
 			return nil, err
-		case now.pointer == before.pointer: // first, since a register may name the previous file
+		case now.pointer.Is(before.pointer): // first, since a register may name the previous file
 			return refuse(failure), nil
 		case now.follows(swap.Next):
 			return commit.Applied{}, nil
@@ -157,20 +155,5 @@ func (s *Source) judgeReplace(name hive.TableName, swap commit.Swap, before entr
 			return refuse(commit.ErrMoved), nil
 		}
 		return overtaken(failure), nil
-	}
-}
-
-// completeColumns cannot fail the commit before it. If it fails itself, the next commit adds the columns.
-func (s *Source) completeColumns(ctx context.Context, t *turn, name hive.TableName, pointer string, table hive.Table) {
-	err := s.alter(ctx, t, name, pointer, table)
-	outcome := t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
-		now, err := s.read(ctx, name)
-		if len(now.table.Storage().Columns()) == len(table.Storage().Columns()) {
-			return commit.Applied{}, err
-		}
-		return refuse(failure), err
-	})
-	if !isApplied(outcome) {
-		s.log.WarnContext(ctx, "the metastore may list too few columns until the next commit", "table", name, "error", err)
 	}
 }

@@ -9,8 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/names"
 )
 
-// Rename implements [commit.Store].
-func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Pointer) commit.Outcome {
+func (s *session) rename(ctx context.Context, from, to names.ID, prev commit.Pointer) commit.Outcome {
 	source, _ := tableName(from)
 	target, _, err := s.newName(ctx, to)
 	if err != nil {
@@ -19,19 +18,17 @@ func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Poin
 	if source == target { // taken, by the object itself
 		return refuse(commit.ErrMoved)
 	}
-	t, current, err := s.beginByParameters(ctx, prev, source, target)
+	current, err := s.beginByParameters(ctx, prev, source, target)
 	if err != nil {
 		return refuse(err)
 	}
-	defer t.end(ctx)
 	if current.table.Type() != hive.VirtualView && !isTrue(current.params[paramExternal]) {
 		return refuse(errs.Forbidden.Errorf(
 			"%s is a managed table, so the metastore could move its files on a rename; set %s=TRUE on it in Hive first",
 			source, paramExternal))
 	}
 
-	err = s.alter(ctx, t, source, prev.Location, current.table.WithName(target))
-	return t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
+	return s.alter(ctx, source, prev.Location, current.table.WithName(target), func(ctx context.Context, failure error) (commit.Outcome, error) {
 		left, err := s.read(ctx, source)
 		if err != nil {
 			return nil, err
@@ -44,25 +41,24 @@ func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Poin
 			return commit.Applied{}, nil
 		case !stayed:
 			return overtaken(failure), nil
-		case left.pointer != prev, arrived.pointer.Exists():
+		case !left.pointer.Is(prev), arrived.pointer.Exists():
 			return refuse(commit.ErrMoved), nil
 		}
 		return s.refuseIn(ctx, to.Namespace, failure), nil
 	})
 }
 
-// Drop implements [commit.Store]. No metastore has a conditional drop, so only
+// drop leaves the files. No metastore has a conditional drop, so only
 // the lock keeps a commit from landing between the comparison and the drop.
-func (s *Source) Drop(ctx context.Context, id names.ID, prev commit.Pointer) commit.Outcome {
+func (s *session) drop(ctx context.Context, id names.ID, prev commit.Pointer) commit.Outcome {
 	name, _ := tableName(id)
-	t, _, err := s.beginByParameters(ctx, prev, name)
+	_, err := s.beginByParameters(ctx, prev, name)
 	if err != nil {
 		return refuse(err)
 	}
-	defer t.end(ctx)
 
-	err = s.client.DropTable(ctx, t.lock, name)
-	return t.outcome(ctx, err, func(ctx context.Context, failure error) (commit.Outcome, error) {
+	drop := func() error { return s.client.DropTable(ctx, s.lock, name) }
+	return s.write(ctx, drop, func(ctx context.Context, failure error) (commit.Outcome, error) {
 		now, err := s.read(ctx, name)
 		switch {
 		case err != nil:

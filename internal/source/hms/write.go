@@ -12,20 +12,16 @@ import (
 	"github.com/lakegate/lakegate/internal/hive"
 )
 
-// A turn is one writer's time with some names: under Hive's lock, or with none
-// for a table whose writers take none. It must be ended.
-type turn struct {
-	lock *hive.Lock
-	// landed is set by a write that got no answer, and tells when it has taken effect.
-	landed func(context.Context) bool
-}
-
 // verdict reloads what a failed write was about, and says how the write ended
 // if the server has finished with it.
 type verdict func(ctx context.Context, failure error) (commit.Outcome, error)
 
-// outcome says how a write ended, given the error of its only attempt.
-func (t *turn) outcome(ctx context.Context, failure error, judge verdict) commit.Outcome {
+// write sends one call, if the lease allows, and says how it ended.
+func (s *session) write(ctx context.Context, call func() error, judge verdict) commit.Outcome {
+	if err := s.lease.BeforeSend(ctx); err != nil {
+		return refuse(err)
+	}
+	failure := call()
 	if failure == nil {
 		return commit.Applied{}
 	}
@@ -33,10 +29,6 @@ func (t *turn) outcome(ctx context.Context, failure error, judge verdict) commit
 		return refuse(failure)
 	}
 	if _, answered := errors.AsType[*hive.Exception](failure); !answered {
-		t.landed = func(ctx context.Context) bool {
-			outcome, _ := judge(ctx, failure)
-			return isApplied(outcome)
-		}
 		return commit.InDoubt{Cause: failure}
 	}
 	outcome, err := judge(ctx, failure)
@@ -46,54 +38,37 @@ func (t *turn) outcome(ctx context.Context, failure error, judge verdict) commit
 	return outcome
 }
 
-// end releases the lock, but not under a write that may still arrive: that
-// would erase the next writer's commit on a server with no conditional alter.
-func (t *turn) end(ctx context.Context) {
-	switch {
-	case t.lock == nil:
-	case t.landed != nil:
-		t.lock.ReleaseWhen(t.landed)
-	default:
-		t.lock.Release(ctx)
-	}
-}
-
-// begin takes a turn on a name, and on any others. It returns what the name
-// holds then, or commit.ErrMoved if that is not prev.
-func (s *Source) begin(ctx context.Context, lockFree bool, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (*turn, entry, error) {
-	var t turn
+// begin locks a name and any others, unless its writers take no lock. It returns
+// what the name holds then, or commit.ErrMoved if that is not prev.
+func (s *session) begin(ctx context.Context, lockFree bool, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (entry, error) {
 	if lockFree && !s.conditionalAlter {
-		return nil, entry{}, errs.Forbidden.Errorf(
+		return entry{}, errs.Forbidden.Errorf(
 			"%s is read-only here: it sets %s=false, so only the metastore's conditional alter keeps its writers apart; "+
 				"set conditional_alter: true on this catalog if every server is Hive 2.3.10, or 4.0.1 or later",
 			name, propLockEnabled)
 	}
 	if !lockFree {
-		var err error
-		if t.lock, err = s.client.Lock(ctx, append([]hive.TableName{name}, others...)...); err != nil {
-			return nil, entry{}, err
+		if err := s.acquire(ctx, append([]hive.TableName{name}, others...)...); err != nil {
+			return entry{}, err
 		}
 	}
+	return s.readExpecting(ctx, prev, name)
+}
+
+func (s *Source) readExpecting(ctx context.Context, prev commit.Pointer, name hive.TableName) (entry, error) {
 	current, err := s.read(ctx, name)
-	if err == nil && current.pointer != prev {
+	if err == nil && !current.pointer.Is(prev) {
 		err = commit.ErrMoved
 	}
-	if err != nil {
-		t.end(ctx)
-		return nil, entry{}, err
-	}
-	return &t, current, nil
+	return current, err
 }
 
 // beginByParameters is begin for a write that has not read the table's
 // properties, and so goes by their copy in the metastore.
-func (s *Source) beginByParameters(ctx context.Context, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (*turn, entry, error) {
-	seen, err := s.read(ctx, name)
+func (s *session) beginByParameters(ctx context.Context, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (entry, error) {
+	seen, err := s.readExpecting(ctx, prev, name)
 	if err != nil {
-		return nil, entry{}, err
-	}
-	if seen.pointer != prev {
-		return nil, entry{}, commit.ErrMoved
+		return entry{}, err
 	}
 	return s.begin(ctx, isLockFree(prev.Kind, seen.params), prev, name, others...)
 }
@@ -107,13 +82,13 @@ func isLockFree(kind catalog.Kind, props map[string]string) bool {
 func isTrue(value string) bool { return strings.EqualFold(value, "true") }
 
 // alter replaces the table at name, on the condition that it points at expected.
-func (s *Source) alter(ctx context.Context, t *turn, name hive.TableName, expected string, table hive.Table) error {
+func (s *session) alter(ctx context.Context, name hive.TableName, expected string, table hive.Table, judge verdict) commit.Outcome {
 	environment := map[string]string{paramKeepStats: "true"}
-	if t.lock == nil || !s.omitExpectedPointer {
+	if s.lock == nil || !s.omitExpectedPointer {
 		environment["expected_parameter_key"] = paramLocation
 		environment["expected_parameter_value"] = expected
 	}
-	return s.client.AlterTable(ctx, t.lock, name, table, environment)
+	return s.write(ctx, func() error { return s.client.AlterTable(ctx, s.lock, name, table, environment) }, judge)
 }
 
 // overtaken judges a write after which other writers have left no trace of it

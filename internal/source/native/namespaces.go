@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/lakegate/lakegate/internal/catalog"
-	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/state"
@@ -34,58 +33,50 @@ func (s *Source) LoadNamespace(ctx context.Context, ns names.Namespace) (catalog
 	return s.properties(ctx, s.db.Read(), ns)
 }
 
-// CreateNamespace implements [commit.Store]. It creates missing parents too.
-func (s *Source) CreateNamespace(ctx context.Context, ns names.Namespace, props catalog.Properties) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		for depth := 1; depth <= len(ns); depth++ {
-			path := ns[:depth]
-			added, err := q.Exec(ctx, `
+// createNamespace creates missing parents too.
+func (s *Source) createNamespace(ctx context.Context, q *state.Queries, ns names.Namespace, props catalog.Properties) error {
+	for depth := 1; depth <= len(ns); depth++ {
+		path := ns[:depth]
+		added, err := q.Exec(ctx, `
 				INSERT INTO namespaces (catalog, path, parent_id, name, properties)
 				VALUES ($1, $2, (SELECT id FROM namespaces WHERE catalog = $1 AND path = $3), $4, '{}')
 				ON CONFLICT DO NOTHING`,
-				s.catalog, path.Key(), path.Parent().Key(), path[depth-1])
-			if err != nil {
-				return err
-			}
-			if added == 0 && depth == len(ns) {
-				return catalog.ErrNamespaceTaken(ns)
-			}
-		}
-		return s.setProperties(ctx, q, ns, props)
-	})
-}
-
-// UpdateNamespace implements [commit.Store].
-func (s *Source) UpdateNamespace(ctx context.Context, ns names.Namespace, set catalog.Properties, remove []string) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		props, err := s.properties(ctx, q, ns)
+			s.catalog, path.Key(), path.Parent().Key(), path[depth-1])
 		if err != nil {
 			return err
 		}
-		for _, key := range remove {
-			delete(props, key)
+		if added == 0 && depth == len(ns) {
+			return catalog.ErrNamespaceTaken(ns)
 		}
-		maps.Copy(props, set)
-		return s.setProperties(ctx, q, ns, props)
-	})
+	}
+	return s.setProperties(ctx, q, ns, props)
 }
 
-// DropNamespace implements [commit.Store].
-func (s *Source) DropNamespace(ctx context.Context, ns names.Namespace) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		id, err := s.namespaceID(ctx, q, ns)
-		if err != nil {
-			return err
-		}
-		dropped, err := q.Exec(ctx, `
+func (s *Source) updateNamespace(ctx context.Context, q *state.Queries, ns names.Namespace, set catalog.Properties, remove []string) error {
+	props, err := s.properties(ctx, q, ns)
+	if err != nil {
+		return err
+	}
+	for _, key := range remove {
+		delete(props, key)
+	}
+	maps.Copy(props, set)
+	return s.setProperties(ctx, q, ns, props)
+}
+
+func (s *Source) dropNamespace(ctx context.Context, q *state.Queries, ns names.Namespace) error {
+	id, err := s.namespaceID(ctx, q, ns)
+	if err != nil {
+		return err
+	}
+	dropped, err := q.Exec(ctx, `
 			DELETE FROM namespaces WHERE id = $1
 			AND NOT EXISTS (SELECT 1 FROM namespaces WHERE parent_id = $1)
 			AND NOT EXISTS (SELECT 1 FROM objects WHERE namespace_id = $1)`, id)
-		if err == nil && dropped == 0 {
-			return catalog.ErrNamespaceNotEmpty(ns)
-		}
-		return err
-	})
+	if err == nil && dropped == 0 {
+		return catalog.ErrNamespaceNotEmpty(ns)
+	}
+	return err
 }
 
 func (s *Source) namespaceID(ctx context.Context, q *state.Queries, ns names.Namespace) (id int64, err error) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
-	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/state"
 )
@@ -31,17 +30,6 @@ func (*Source) Features() catalog.Features {
 
 // Fold implements [commit.Store]. Names are case-sensitive.
 func (*Source) Fold(id names.ID) names.ID { return id }
-
-func (s *Source) write(ctx context.Context, change func(*state.Queries) error) commit.Outcome {
-	switch err := s.db.Write(ctx, change); {
-	case err == nil:
-		return commit.Applied{}
-	case errs.Is(err, errs.OutcomeUnknown):
-		return commit.InDoubt{Cause: err}
-	default:
-		return commit.Refused{Reason: err}
-	}
-}
 
 // list runs a query of names whose last two values are the name to start after and a limit.
 func (s *Source) list(ctx context.Context, page catalog.Page, query string, args ...any) (catalog.Listing, error) {

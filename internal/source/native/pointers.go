@@ -48,16 +48,13 @@ func (s *Source) Load(ctx context.Context, id names.ID) (commit.Pointer, error) 
 	return p, err
 }
 
-// Swap implements [commit.Store].
-func (s *Source) Swap(ctx context.Context, swaps []commit.Swap) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		for _, swap := range swaps {
-			if err := s.swap(ctx, q, swap); err != nil {
-				return err
-			}
+func (s *Source) swapAll(ctx context.Context, q *state.Queries, swaps []commit.Swap) error {
+	for _, swap := range swaps {
+		if err := s.swap(ctx, q, swap); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (s *Source) swap(ctx context.Context, q *state.Queries, swap commit.Swap) error {
@@ -75,25 +72,19 @@ func (s *Source) swap(ctx context.Context, q *state.Queries, swap commit.Swap) e
 		namespaceID, swap.ID.Name, storedKinds[swap.Kind], rand.Text(), swap.Next))
 }
 
-// Rename implements [commit.Store].
-func (s *Source) Rename(ctx context.Context, from, to names.ID, prev commit.Pointer) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		namespaceID, err := s.namespaceID(ctx, q, to.Namespace)
-		if err != nil {
-			return err
-		}
-		return movedIfNone(q.Exec(ctx, `
+func (s *Source) rename(ctx context.Context, q *state.Queries, from, to names.ID, prev commit.Pointer) error {
+	namespaceID, err := s.namespaceID(ctx, q, to.Namespace)
+	if err != nil {
+		return err
+	}
+	return movedIfNone(q.Exec(ctx, `
 			UPDATE objects SET namespace_id = $6, name = $7 WHERE `+isExpected+`
 			AND NOT EXISTS (SELECT 1 FROM objects WHERE namespace_id = $6 AND name = $7)`,
-			s.expected(from, prev, namespaceID, to.Name)...))
-	})
+		s.expected(from, prev, namespaceID, to.Name)...))
 }
 
-// Drop implements [commit.Store].
-func (s *Source) Drop(ctx context.Context, id names.ID, prev commit.Pointer) commit.Outcome {
-	return s.write(ctx, func(q *state.Queries) error {
-		return movedIfNone(q.Exec(ctx, `DELETE FROM objects WHERE `+isExpected, s.expected(id, prev)...))
-	})
+func (s *Source) drop(ctx context.Context, q *state.Queries, id names.ID, prev commit.Pointer) error {
+	return movedIfNone(q.Exec(ctx, `DELETE FROM objects WHERE `+isExpected, s.expected(id, prev)...))
 }
 
 func movedIfNone(changed int64, err error) error {

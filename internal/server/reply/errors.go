@@ -1,10 +1,12 @@
-package rest
+package reply
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -38,37 +40,54 @@ var failures = map[errs.Kind]failure{
 	errs.OutcomeUnknown:  {http.StatusInternalServerError, "CommitStateUnknownException"},
 }
 
-var methodNotAllowed = failure{http.StatusMethodNotAllowed, "UnsupportedOperationException"}
+// As returns err, to be sent under another of the protocol's type names than its kind's.
+func As(name string, err error) error { return renamed{err, name} }
 
-// illegalArgument is an Invalid error that Java's client must raise as IllegalArgumentException, as its other
-// catalogs do. A commit's errors never are, since Java cleans up its files only after a BadRequestException.
-type illegalArgument struct{ error }
+type renamed struct {
+	error
+	name string
+}
 
-func (e illegalArgument) Unwrap() error { return e.error }
+func (e renamed) Unwrap() error { return e.error }
 
-func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+// Error logs err, and sends it as the Iceberg REST protocol words it.
+func Error(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) {
 	kind := errs.KindOf(err)
 	f, known := failures[kind]
 	if !known {
 		f = failures[errs.Internal]
 	}
-	if _, ok := errors.AsType[illegalArgument](err); ok {
-		f.name = "IllegalArgumentException"
+	if e, ok := errors.AsType[renamed](err); ok {
+		f.name = e.name
 	}
 	level := slog.LevelDebug
 	hungUp := errors.Is(err, context.Canceled) && kind != errs.OutcomeUnknown
 	if f.status >= http.StatusInternalServerError && !hungUp {
 		level = slog.LevelError
 	}
-	s.Log.Log(r.Context(), level, "request failed", "method", r.Method, "path", r.URL.EscapedPath(), "status", f.status, "error", err)
+	log.Log(r.Context(), level, "request failed", "method", r.Method, "path", r.URL.EscapedPath(), "status", f.status, "error", err)
 	writeError(w, f, err.Error())
 }
 
-func writeError(w http.ResponseWriter, f failure, message string) {
-	type model struct {
+// MethodNotAllowed refuses a request whose path takes only the allowed methods.
+func MethodNotAllowed(w http.ResponseWriter, r *http.Request, allowed []string) {
+	list := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", list)
+	writeError(w, failure{http.StatusMethodNotAllowed, failures[errs.Unsupported].name},
+		fmt.Sprintf("%s takes %s, not %s", r.URL.EscapedPath(), list, r.Method))
+}
+
+// ErrorBody is the body of every error.
+type ErrorBody struct {
+	Error struct {
 		Message string `json:"message"`
 		Type    string `json:"type"`
 		Code    int    `json:"code"`
-	}
-	writeJSON(w, f.status, map[string]model{"error": {Message: message, Type: f.name, Code: f.status}})
+	} `json:"error"`
+}
+
+func writeError(w http.ResponseWriter, f failure, message string) {
+	var body ErrorBody
+	body.Error.Message, body.Error.Type, body.Error.Code = message, f.name, f.status
+	JSON(w, f.status, body)
 }

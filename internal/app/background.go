@@ -1,0 +1,51 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// background runs periodic work until it is closed.
+type background struct {
+	ctx  context.Context
+	stop context.CancelFunc
+	wg   sync.WaitGroup
+}
+
+func newBackground() *background {
+	b := &background{}
+	b.ctx, b.stop = context.WithCancel(context.Background())
+	return b
+}
+
+// every calls tick now and at each interval. Only the first of a run of failures is logged.
+func (b *background) every(interval time.Duration, log *slog.Logger, work string, tick func(context.Context) error) {
+	b.wg.Go(func() {
+		ticker := time.NewTicker(interval)
+		defer ticker.Stop()
+		for failing := false; ; {
+			err := tick(b.ctx)
+			switch {
+			case b.ctx.Err() != nil:
+				return
+			case err != nil && !failing:
+				log.Warn("background work is failing, and will be retried", "work", work, "error", err)
+			case err == nil && failing:
+				log.Info("background work has recovered", "work", work)
+			}
+			failing = err != nil
+			select {
+			case <-ticker.C:
+			case <-b.ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+func (b *background) close() {
+	b.stop()
+	b.wg.Wait()
+}

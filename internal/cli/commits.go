@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lakegate/lakegate/internal/server/admin"
+)
+
+func commitsCommand() *cobra.Command {
+	var c client
+	cmd := &cobra.Command{
+		Use:   "commits",
+		Short: "List the writes that are or were in doubt",
+		Long: `List the writes that are or were in doubt, oldest first.
+
+  open       still being settled: wait
+  applied    it took effect: do not run it again
+  refused    it never will: it is safe to run again
+  abandoned  nothing can rule it out: check the table, then close the entry
+  closed     an operator has dealt with it`,
+		Example: `  lakegate commits
+  lakegate commits close 0199c82c-c000-7c4e-9d3a-5b1f0e6a2d47`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var list admin.Commits
+			if err := c.call(cmd.Context(), http.MethodGet, "commits", &list); err != nil {
+				return err
+			}
+			if c.json {
+				return printJSON(cmd.OutOrStdout(), list)
+			}
+			return printCommits(cmd.OutOrStdout(), list.Commits...)
+		},
+	}
+	c.addFlags(cmd)
+	cmd.AddCommand(&cobra.Command{
+		Use:   "close ID",
+		Short: "Note that an abandoned write has been dealt with",
+		Long: `Note that an abandoned write has been dealt with.
+
+No table or file changes. lakegate stops watching for the write, and if it was
+a drop, lets the name be used again.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var closed admin.Commit
+			if err := c.call(cmd.Context(), http.MethodPost, "commits/"+url.PathEscape(args[0])+"/close", &closed); err != nil {
+				return err
+			}
+			if c.json {
+				return printJSON(cmd.OutOrStdout(), closed)
+			}
+			return printCommits(cmd.OutOrStdout(), closed)
+		},
+	})
+	return cmd
+}
+
+func printCommits(out io.Writer, commits ...admin.Commit) error {
+	if len(commits) == 0 {
+		_, err := fmt.Fprintln(out, "No write is in doubt.")
+		return err
+	}
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "ID\tSTATE\tAGE\tOPERATION\tCATALOG\tNAME\tEVIDENCE")
+	for _, c := range commits {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", c.ID, c.State, time.Duration(c.AgeSeconds)*time.Second,
+			c.Operation, c.Catalog, printable(strings.Join(c.Names, ", ")), printable(c.Evidence))
+	}
+	return w.Flush()
+}

@@ -1,0 +1,108 @@
+package commit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/lakegate/lakegate/internal/ledger"
+)
+
+// Settler settles the doubts of a catalog that no request is working on:
+// those that outlived one, and those of processes that have stopped. Every
+// replica runs one; each step is safe to take twice.
+type Settler struct {
+	catalog *Catalog
+	due     map[string]time.Time // when to look again at each entry
+}
+
+// NewSettler returns the settler of c.
+func NewSettler(c *Catalog) *Settler { return &Settler{catalog: c} }
+
+// Tick takes one look at each doubt that is due. It never resends a write.
+func (s *Settler) Tick(ctx context.Context) error {
+	entries, err := s.catalog.ledger.Unsettled(ctx, s.catalog.name)
+	if err != nil {
+		return err
+	}
+	due := make(map[string]time.Time, len(entries))
+	for _, e := range entries {
+		if e.Holder != "" {
+			continue
+		}
+		if due[e.ID] = s.due[e.ID]; time.Now().Before(due[e.ID]) {
+			continue
+		}
+		if s.catalog.settle(ctx, e) == ledger.Abandoned {
+			// It can still land, but less and less likely.
+			due[e.ID] = time.Now().Add(min(time.Since(e.Created)/8, time.Minute))
+		}
+	}
+	s.due = due
+	return nil
+}
+
+// settle runs one round on e, and returns its state afterwards.
+func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
+	holder := c.ledger.Holder()
+	d := &doubt{Catalog: c, entry: e, session: c.store.Begin(Lease{
+		Holder:     holder,
+		BeforeSend: func(ctx context.Context) error { return c.ledger.CheckLease(ctx, holder) },
+	})}
+	defer d.session.End(ctx)
+
+	looking, cancel := context.WithTimeout(ctx, c.settleTimeout)
+	defer cancel()
+	state, evidence := ledger.Open, ""
+	err := json.Unmarshal(e.Write, &d.stored)
+	if err == nil {
+		state, evidence, err = d.examine(looking, remedy{fence: true})
+	}
+	switch {
+	case ctx.Err() != nil, e.State == ledger.Abandoned && state == ledger.Open:
+		return e.State
+	case err != nil:
+		evidence = "it cannot be settled yet: " + err.Error()
+	case e.State == ledger.Abandoned && state == ledger.Applied && !d.Conditional:
+		evidence += ", though it landed only after it was abandoned: it may have overwritten what others wrote meanwhile"
+	}
+	if state == e.State && (evidence == e.Evidence || err != nil && time.Since(e.Updated) < time.Minute) {
+		return state
+	}
+	d.entry.State, d.entry.Evidence = state, evidence
+	d.record(ctx)
+	return state
+}
+
+// Sweeper releases the locks that stopped processes left in a catalog's source.
+type Sweeper struct {
+	catalog *Catalog
+	holders []string  // at the last sweep that worked
+	changed time.Time // when holders was first swept
+	swept   time.Time
+}
+
+// NewSweeper returns the sweeper of c.
+func NewSweeper(c *Catalog) *Sweeper { return &Sweeper{catalog: c} }
+
+// Tick sweeps as soon as a lease has ended, and then ever more rarely: a
+// request for a lock can reach the source after its sender has died.
+func (s *Sweeper) Tick(ctx context.Context) error {
+	holders, err := s.catalog.ledger.Ended(ctx)
+	if err != nil || len(holders) == 0 {
+		return err
+	}
+	same := slices.Equal(holders, s.holders)
+	if same && time.Since(s.swept) < min(time.Since(s.changed)/8, 5*time.Minute) {
+		return nil
+	}
+	if err := s.catalog.store.ReleaseLocks(ctx, holders); err != nil {
+		return err
+	}
+	if s.swept = time.Now(); !same {
+		s.holders, s.changed = holders, s.swept
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+package commit
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/ledger"
+)
+
+// A doubt is a write whose outcome is being sought.
+type doubt struct {
+	*Catalog
+	stored
+	session Session
+	entry   ledger.Entry
+}
+
+// remedy is what may be done about a conditional write that has not landed yet.
+type remedy struct {
+	resend bool // the very same swap or create, for a client that is waiting
+	fence  bool // move the pointer, so that the write can never land
+}
+
+// settleInRequest looks for the outcome until the settle timeout. The session
+// lasts as long, so its locks keep other writers from being overwritten.
+func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
+	d.entry.State, d.entry.Evidence = ledger.Open, cause.Error()
+	d.record(ctx)
+
+	began := time.Now()
+	looking, cancel := context.WithTimeout(ctx, d.settleTimeout)
+	defer cancel()
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, d.settleTimeout/16) {
+		state, evidence, err := d.examine(looking, remedy{resend: true, fence: time.Since(began) >= d.settleTimeout/2})
+		if err == nil {
+			d.entry.Evidence = evidence
+		}
+		if state == ledger.Applied || state == ledger.Refused {
+			d.entry.State = state
+			break
+		}
+		if !sleep(looking, pause) {
+			break
+		}
+	}
+	d.entry.Holder = ""
+	d.record(ctx)
+
+	switch d.entry.State {
+	case ledger.Applied:
+		return Applied{}
+	case ledger.Refused:
+		return Refused{Reason: errSettledAgainst}
+	default:
+		return InDoubt{Cause: d.entry.Unknown()}
+	}
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (d *doubt) record(ctx context.Context) {
+	d.log.WarnContext(ctx, "write in doubt", "entry", d.entry.ID, "operation", d.entry.Operation,
+		"names", d.entry.Names, "files", d.entry.Files, "state", d.entry.State, "evidence", d.entry.Evidence)
+	d.ledger.Save(ctx, d.entry)
+}
+
+// examine is one round of settling. It returns Applied or Refused on proof,
+// Open if another round may bring that, and Abandoned if only waiting can.
+func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, evidence string, _ error) {
+	recalled, err := d.session.Recall(ctx, d.Write)
+	if err != nil {
+		return ledger.Open, "", err
+	}
+	switch recalled.(type) {
+	case Applied:
+		return ledger.Applied, "the store recorded it", nil
+	case Refused:
+		return ledger.Refused, "the store had no record of it, and has ruled it out", nil
+	case InDoubt:
+	}
+
+	seen, evidence, err := d.look(ctx, d.Write)
+	switch {
+	case err != nil:
+		return ledger.Open, "", err
+	case seen == landed:
+		return ledger.Applied, evidence, nil
+	case !d.Conditional:
+		return ledger.Abandoned, evidence + "; the source has no condition that would stop a late copy", nil
+	case seen == superseded:
+		return ledger.Refused, evidence, nil
+	case seen == unclear:
+		return ledger.Abandoned, evidence, nil
+	}
+
+	fenceable := d.Action == Rename || d.Action == SwapPointers && !d.Creates()
+	switch {
+	case may.fence && fenceable:
+		if err := d.fence(ctx); err != nil {
+			return ledger.Open, "", fmt.Errorf("fence: %w", err)
+		}
+		return ledger.Refused, "it had not landed, and the pointer was moved so that it never can", nil
+	case may.resend && (d.Action == SwapPointers || d.Action == CreateNamespace):
+		// That this copy is refused says nothing of the first.
+		if d.session.Send(ctx, d.Write) == (Applied{}) {
+			return ledger.Applied, "it had not landed, and was sent again", nil
+		}
+	case !fenceable:
+		return ledger.Abandoned, evidence + "; there is no pointer to move that would stop a late copy", nil
+	}
+	return ledger.Open, evidence, nil
+}
+
+// fence swaps the pointer that the write expects for a new file with the same content.
+func (d *doubt) fence(ctx context.Context) error {
+	target := d.witness()
+	base, err := d.open(ctx, target.Kind, target.ID, target.Prev)
+	if err != nil {
+		return err
+	}
+	same := base.metadata
+	if table, ok := same.(*iceberg.Table); ok {
+		if same, err = table.Successor(base.location, time.Now()); err != nil {
+			return err
+		}
+	}
+	next := iceberg.NextFile(same, base.location, uuid.NewString())
+	if err := d.files.Create(ctx, next, iceberg.FileBytes(same)); err != nil {
+		return err
+	}
+	// A fence that is itself in doubt needs no entry: whenever it lands, it changes nothing.
+	outcome := d.session.Send(ctx, Write{ID: NewWriteID(), Action: SwapPointers, Swaps: []Swap{{
+		ID: target.ID, Kind: target.Kind, Prev: target.Prev, Next: next, Base: base.metadata, Metadata: same,
+	}}})
+	if _, refused := outcome.(Refused); refused {
+		d.discard(context.WithoutCancel(ctx), []string{next})
+	}
+	return errorOf(outcome)
+}

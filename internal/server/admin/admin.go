@@ -1,0 +1,72 @@
+// Package admin serves the operator's API, under /admin/v1/.
+package admin
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/server/reply"
+)
+
+// Commit is a write that is or was in doubt.
+type Commit struct {
+	ID         string    `json:"id"`
+	Catalog    string    `json:"catalog"`
+	Operation  string    `json:"operation"`
+	Names      []string  `json:"names"`
+	State      string    `json:"state"`
+	Evidence   string    `json:"evidence"`
+	Files      []string  `json:"files"`
+	CreatedAt  time.Time `json:"created_at"`
+	UpdatedAt  time.Time `json:"updated_at"`
+	AgeSeconds int64     `json:"age_seconds"`
+}
+
+// Commits is the reply to GET /admin/v1/commits, oldest first.
+type Commits struct {
+	Commits []Commit `json:"commits"`
+}
+
+// New returns the handler of every path under /admin/.
+func New(l *ledger.Ledger, log *slog.Logger) http.Handler {
+	mux := http.NewServeMux()
+	handle := func(pattern string, answer func(*http.Request) (any, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if body, err := answer(r); err != nil {
+				reply.Error(w, r, log, err)
+			} else {
+				reply.JSON(w, http.StatusOK, body)
+			}
+		})
+	}
+	handle("GET /admin/v1/commits", func(r *http.Request) (any, error) {
+		entries, err := l.Doubts(r.Context())
+		var list Commits
+		for _, e := range entries {
+			list.Commits = append(list.Commits, commitOf(e))
+		}
+		return list, err
+	})
+	handle("POST /admin/v1/commits/{id}/close", func(r *http.Request) (any, error) {
+		e, err := l.CloseEntry(r.Context(), r.PathValue("id"))
+		if err == nil {
+			log.InfoContext(r.Context(), "an operator closed an abandoned write", "entry", e.ID, "catalog", e.Catalog, "names", e.Names)
+		}
+		return commitOf(e), err
+	})
+	handle("/", func(r *http.Request) (any, error) {
+		return nil, errs.NotFound.Errorf("no endpoint at %s %s", r.Method, r.URL.EscapedPath())
+	})
+	return reply.SameOrigin(mux, log)
+}
+
+func commitOf(e ledger.Entry) Commit {
+	return Commit{
+		ID: e.ID, Catalog: e.Catalog, Operation: e.Operation, Names: e.Names,
+		State: string(e.State), Evidence: e.Evidence, Files: e.Files,
+		CreatedAt: e.Created.UTC(), UpdatedAt: e.Updated.UTC(), AgeSeconds: int64(max(0, time.Since(e.Created).Seconds())),
+	}
+}
