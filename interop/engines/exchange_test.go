@@ -15,17 +15,18 @@ import (
 func TestEngines(t *testing.T) {
 	gate := startGateway(t)
 	spark := startSQL(t, "spark", gate.URL, catalogs)
+	flink := startSQL(t, "flink", gate.URL, catalogs)
+	trino := startSQL(t, "trino", gate.URL, catalogs)
+	duckdb := startSQL(t, "duckdb", gate.URL, catalogs)
 	clients := map[string]client{
-		"spark":     spark,
-		"flink":     startSQL(t, "flink", gate.URL, catalogs),
-		"trino":     startSQL(t, "trino", gate.URL, catalogs),
-		"duckdb":    startSQL(t, "duckdb", gate.URL, catalogs),
-		"pyiceberg": pyIceberg{"uri": gate.URL},
+		"spark": spark, "flink": flink, "trino": trino, "duckdb": duckdb, "pyiceberg": pyIceberg{"uri": gate.URL},
 	}
 	for _, catalog := range catalogs {
 		t.Run(catalog, func(t *testing.T) {
 			t.Run("exchange", func(t *testing.T) { exchange(t, catalog, clients) })
 			t.Run("spark", func(t *testing.T) { sparkFeatures(t, catalog, spark.engine) })
+			t.Run("trino", func(t *testing.T) { tableLifecycle(session{t, trino.engine}, catalog, "trino_ddl") })
+			t.Run("duckdb", func(t *testing.T) { tableLifecycle(session{t, duckdb.engine}, catalog, "duckdb_ddl") })
 		})
 	}
 }
@@ -57,4 +58,21 @@ func makeBatches(size int) [][]row {
 		rows[i] = row{ID: 100*size + i, Name: strings.Repeat("x", 1+i%7)}
 	}
 	return slices.Collect(slices.Chunk(rows, size))
+}
+
+// tableLifecycle is for Trino and DuckDB, which have their own ways to stage a create, commit and drop.
+func tableLifecycle(s session, catalog, namespace string) {
+	schema := catalog + "." + namespace
+	s.run(
+		"CREATE SCHEMA "+schema,
+		"CREATE TABLE "+schema+".t AS SELECT * FROM (VALUES (1, 10), (2, 20), (3, 30)) AS v(id, n)",
+		"DELETE FROM "+schema+".t WHERE id = 1",
+		"UPDATE "+schema+".t SET n = n + 1 WHERE id = 2",
+	)
+	s.expect("SELECT * FROM "+schema+".t ORDER BY id", "2 21", "3 30")
+	s.expect("SHOW TABLES FROM "+schema, "t")
+
+	s.run("DROP TABLE " + schema + ".t")
+	s.expect("SHOW TABLES FROM " + schema)
+	s.run("DROP SCHEMA " + schema)
 }

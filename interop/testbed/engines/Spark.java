@@ -13,22 +13,15 @@ public class Spark {
             .config("spark.sql.shuffle.partitions", 2)
             .config("spark.sql.session.timeZone", "UTC")
             .config("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions");
-    boolean hive = session.url.startsWith("thrift://");
-    if (hive) {
-      builder.enableHiveSupport().config("spark.hadoop.hive.metastore.uris", session.url);
-    }
     for (String name : session.catalogs) {
       String catalog = "spark.sql.catalog." + name;
       builder
           .config(catalog, "org.apache.iceberg.spark.SparkCatalog")
-          .config(catalog + ".type", hive ? "hive" : "rest")
+          .config(catalog + ".type", "rest")
           .config(catalog + ".uri", session.url)
+          .config(catalog + ".warehouse", name)
           .config(catalog + ".cache-enabled", false);
-      if (!hive) {
-        builder.config(catalog + ".warehouse", name);
-      }
-      session.settings.forEach(
-          (key, value) -> builder.config(key.startsWith("spark.") ? key : catalog + "." + key, value));
+      session.settings.forEach((key, value) -> builder.config(catalog + "." + key, value));
     }
     SparkSession spark = builder.getOrCreate();
     session.serve(
