@@ -46,15 +46,22 @@ func checkCatalog(t *testing.T, newSource func(*testing.T) string) {
 
 func runKit(t *testing.T, source, settings string) report {
 	t.Helper()
+	return runKitAt(t, rig.Lakegate(t, kitConfig(t, source, settings)).URL)
+}
+
+func kitConfig(t *testing.T, source, settings string) string {
 	// The kit asks for fixed table locations under /tmp, and for others in its temporary folder.
-	gate := rig.Lakegate(t, fmt.Sprintf(`
+	return fmt.Sprintf(`
 catalogs:
   kit: {%s, location: "file://%s", allowed_locations: ["file:///tmp", "file://%s"]}
-%s`, source, t.TempDir(), os.TempDir(), settings))
+%s`, source, t.TempDir(), os.TempDir(), settings)
+}
 
+func runKitAt(t *testing.T, url string) report {
+	t.Helper()
 	dir := t.TempDir()
 	// The status is 1 when a test fails; the report tells that from a kit that did not run.
-	output, status := rig.Command(t, "iceberg/kit", dir, gate.URL,
+	output, status := rig.Command(t, "iceberg/kit", dir, url,
 		"warehouse=kit", "rck.requires-namespace-create=true").CombinedOutput()
 	data, err := os.ReadFile(filepath.Join(dir, "TEST-junit-platform-suite.xml"))
 	if err != nil {
