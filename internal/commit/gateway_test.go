@@ -84,6 +84,7 @@ func (s faultySession) Recall(ctx context.Context, w commit.Write) (commit.Outco
 type countingDB struct {
 	*state.DB
 	synced, lazy int
+	dead         bool // the process is, so nothing that it defers may count
 }
 
 func (db *countingDB) Write(ctx context.Context, change func(*state.Queries) error) error {
@@ -92,6 +93,9 @@ func (db *countingDB) Write(ctx context.Context, change func(*state.Queries) err
 }
 
 func (db *countingDB) WriteLazily(ctx context.Context, change func(*state.Queries) error) error {
+	if db.dead {
+		return nil
+	}
 	db.lazy++
 	return db.DB.WriteLazily(ctx, change)
 }

@@ -138,7 +138,7 @@ func (c *Catalog) checkNoLateDrop(ctx context.Context, id names.ID) error {
 	}
 	for _, e := range entries {
 		var w stored
-		if e.Operation != string(Drop) && e.Operation != string(DropNamespace) || json.Unmarshal(e.Write, &w) != nil {
+		if !Action(e.Operation).drops() || json.Unmarshal(e.Write, &w) != nil {
 			continue
 		}
 		dropped := names.ID{Namespace: w.Namespace}

@@ -36,6 +36,8 @@ const (
 	DropNamespace   Action = "drop-namespace"
 )
 
+func (a Action) drops() bool { return a == Drop || a == DropNamespace }
+
 // Swap points a name at a metadata file, if the name still holds Prev.
 type Swap struct {
 	ID   names.ID     `json:"name"`

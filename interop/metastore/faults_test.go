@@ -10,7 +10,6 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/interop/faultproxy"
-	"github.com/lakegate/lakegate/interop/rig"
 )
 
 // write is an operation in a database of its own.
