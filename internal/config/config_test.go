@@ -102,6 +102,7 @@ func TestMistakesNameTheirLineAndKey(t *testing.T) {
 	}{
 		{text: "\nlisen: a", want: "gate.yaml:2: lisen: unknown key; the nearest is listen"},
 		{text: hms + "max-connections: 3", want: ":6: catalogs.h.max-connections: unknown key; the nearest is max_connections"},
+		{text: "log: {level=hunter2}", want: ":1: log.level...: unknown key"},
 		{text: "lisen: a\ndta: b", want: "listen\ngate.yaml:2: dta"},
 		{text: hms + "timeout: 60", want: `:6: catalogs.h.timeout: want a duration, such as 30s, 5m or 7d, got "60"`},
 		{text: hms + "timeout: 0s", want: ":6: catalogs.h.timeout: must be more than 0"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -155,6 +156,8 @@ func (d decoder) eachKey(path string, node ast.Node, visit func(path, key string
 	}
 }
 
+var notKey = regexp.MustCompile(`(?s)[^\w-].*`)
+
 func (d decoder) structure(path string, node ast.Node, into reflect.Value) {
 	fields := fieldsOf(into.Type())
 	d.eachKey(path, node, func(path, key string, node ast.Node) {
@@ -166,7 +169,9 @@ func (d decoder) structure(path string, node ast.Node, into reflect.Value) {
 		nearest := slices.MinFunc(known, func(a, b string) int {
 			return levenshtein.Distance(strings.ToLower(key), a, nil) - levenshtein.Distance(strings.ToLower(key), b, nil)
 		})
-		d.addf(path, "unknown key; the nearest is %s", nearest)
+		// After a slip such as "secret=value", the key holds a secret.
+		shown := strings.TrimSuffix(path, key) + notKey.ReplaceAllString(key, "...")
+		d.addAtf(d.lines[path], "%s: unknown key; the nearest is %s", shown, nearest)
 	})
 }
 

@@ -97,6 +97,7 @@ storage:
 
 func TestMistakesQuoteNoSecret(t *testing.T) {
 	for _, entry := range []string{
+		`{prefix: "s3://b", secret_access_key=MARKER}`,
 		`{prefix: "s3://id:MARKER@b/", credentials: default}`,
 		`{prefix: "s3://id:MAR/MARKER@b/", credentials: default}`,
 		`{prefix: "abfss://c@a.dfs.core.windows.net/?sig=MARKER", credentials: default}`,
