@@ -31,10 +31,12 @@ const (
 // What each kind of connection sets, whatever the server's defaults.
 const (
 	// The server ends the transaction of a client that has vanished, which frees its rows.
+	// A level of synchronous_commit that waits for a standby is kept.
 	anySession = `
 		SET client_encoding = 'UTF8';
 		SET idle_in_transaction_session_timeout = '10s';
-		SET default_transaction_isolation = 'read committed';`
+		SET default_transaction_isolation = 'read committed';
+		SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);`
 
 	// Reads are sent again after a lost connection, so they must not write.
 	readSession = anySession + `
@@ -42,11 +44,9 @@ const (
 
 	// A scan of a table conflicts with every writer of it, and the planner would choose one while the table is small.
 	// Where no index serves, the scan's penalty would then call in the JIT compiler.
-	// A level of synchronous_commit that waits for a standby is kept.
 	writeSession = anySession + `
 		SET enable_seqscan = off;
-		SET jit = off;
-		SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`
+		SET jit = off`
 
 	// Replicas migrate in turn, under a lock that ends with the session. Its key spells "lakegate".
 	migrationSession = anySession + `
