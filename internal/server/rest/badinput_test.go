@@ -59,6 +59,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{"GET " + namespaces + "?parent=%zz", "", 400, bad, "query string"},
 		{"GET " + tables + "?pageSize=0", "", 400, bad, "pageSize"},
 		{"GET " + tables + "?pageToken=abcd", "", 400, bad, "pageToken"},
+		{"GET " + tables + "?pageToken=YWZ0ZXI6AA", "", 400, bad, "pageToken"}, // after a NUL
 		{"GET " + tables + "/t?snapshots=some", "", 400, bad, "snapshots"},
 		{"DELETE " + tables + "/t?purgeRequested=maybe", "", 400, bad, "purgeRequested"},
 		{"DELETE " + namespaces + "/ns", "", 409, "NamespaceNotEmptyException", "ns is not empty"},

@@ -93,7 +93,7 @@ func pageOf(query url.Values) (page catalog.Page, err error) {
 	}
 	decoded, err := base64.RawURLEncoding.DecodeString(token)
 	after, ours := strings.CutPrefix(string(decoded), pageTokenMark)
-	if err != nil || !ours {
+	if err != nil || !ours || names.Validate("", after) != nil {
 		return page, errs.Invalid.Errorf("pageToken: %q is not a next-page-token of this server", token)
 	}
 	page.After = after
