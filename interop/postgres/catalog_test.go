@@ -4,7 +4,6 @@ package postgres
 
 import (
 	"crypto/rand"
-	"log/slog"
 	"os/exec"
 	"slices"
 	"strings"
@@ -14,9 +13,9 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/catalog/catalogtest"
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
-	"github.com/lakegate/lakegate/internal/objstore/drivertest"
 	"github.com/lakegate/lakegate/internal/source/native"
 	"github.com/lakegate/lakegate/interop/rig"
 )
@@ -25,15 +24,8 @@ import (
 func gateways(t *testing.T, d database) func(*testing.T) catalog.Catalog {
 	location := "file://" + t.TempDir()
 	return func(t *testing.T) catalog.Catalog {
-		return commit.New(commit.Options{
-			Name:            "lake",
-			Location:        location,
-			Store:           native.New(d.open(t), "lake"),
-			Files:           drivertest.LocalClient(t),
-			Cache:           commit.NewCache(64 << 20),
-			MaxMetadataSize: 1 << 20,
-			Log:             slog.New(slog.DiscardHandler),
-		})
+		db := d.open(t)
+		return commit.New(committest.Options(t, db, native.New(db, "lake"), location))
 	}
 }
 
