@@ -1,0 +1,19 @@
+"""Behind startPyIceberg in engines_test.go: URL TABLE insert [KEY], or URL TABLE sum."""
+
+import sys
+
+import pyarrow as pa
+from pyiceberg.catalog.rest import RestCatalog
+
+
+def main(url: str, name: str, verb: str, key: str = "") -> None:
+    headers = {"header.Idempotency-Key": key} if key else {}
+    table = RestCatalog("lake", uri=url, warehouse="lake", **headers).load_table(name)
+    if verb == "insert":
+        table.append(pa.table({"id": [1]}))
+    else:
+        print(sum(row["id"] for row in table.scan().to_arrow().to_pylist()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
