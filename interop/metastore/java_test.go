@@ -24,7 +24,11 @@ const richSchema = `{"type": "struct", "fields": [
 	{"id": 8, "name": "e", "type": "date", "required": false}, {"id": 9, "name": "f", "type": "time", "required": false},
 	{"id": 10, "name": "g", "type": "timestamp", "required": false}, {"id": 11, "name": "h", "type": "fixed[4]", "required": false},
 	{"id": 12, "name": "i", "type": "binary", "required": false}, {"id": 13, "name": "j", "type": "uuid", "required": false},
-	{"id": 14, "name": "k", "type": "string", "required": false}]}`
+	{"id": 14, "name": "k", "type": "string", "required": false},
+	{"id": 15, "name": "l", "required": false, "type": {"type": "struct", "fields": [
+		{"id": 16, "name": "tags", "required": false, "type": {"type": "list", "element-id": 18, "element": "string", "element-required": true}},
+		{"id": 17, "name": "prices", "required": false,
+			"type": {"type": "map", "key-id": 19, "key": "string", "value-id": 20, "value": "decimal(9, 2)", "value-required": false}}]}}]}`
 
 // history is a database's life as REST requests, after each of which an object is compared: the database, for "".
 // In paths and bodies, $DB stands for its name, $DIR for its folder and $NOW for the time.
