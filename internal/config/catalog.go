@@ -51,6 +51,7 @@ func (c *Catalog) setDefaults() {
 var catalogName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,254}$`)
 
 func (c *Config) validateCatalogs(r *report) {
+	data := absolute(r, "data", c.Data)
 	names := slices.Sorted(maps.Keys(c.Catalogs))
 	for _, name := range names {
 		path, catalog := "catalogs."+name, c.Catalogs[name]
@@ -58,7 +59,7 @@ func (c *Config) validateCatalogs(r *report) {
 			r.addf(path, "a catalog's name may hold only letters, digits, _ and -")
 		}
 		if catalog.Type == Native && catalog.Location == "" {
-			catalog.Location = filepath.Join(absolute(r, "data", c.Data), "warehouse", name)
+			catalog.Location = filepath.Join(data, "warehouse", name)
 		}
 		catalog.validate(r, path)
 		c.Catalogs[name] = catalog

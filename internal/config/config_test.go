@@ -117,6 +117,7 @@ func TestMistakesNameTheirLineAndKey(t *testing.T) {
 		{text: "catalogs:\n  a/b: {type: native}", want: "may hold only letters"},
 		{text: "catalogs: [a]", want: ":1: catalogs: want keys and values"},
 		{text: "catalogs: {n: {type: native, location: ~/x}}", want: "~ is not expanded"},
+		{text: hms + "\ndata: ~/x", want: ":7: data: ~ is not expanded"},
 		{text: "default_catalog: x", want: `default_catalog: want lake, got "x"`},
 		{text: "cache: {max_size: 5M}", want: "cache.max_size: want a size"},
 		{text: "limits: {request_size: 0}", want: "limits.request_size: must be more than 0"},
