@@ -100,7 +100,8 @@ func (m *Metastore) validate(r *report, path string) {
 		r.addf(path+".uri", "is required, such as thrift://localhost:9083")
 	}
 	for _, uri := range m.URI {
-		if u, err := url.Parse(uri); err != nil || u.Scheme != "thrift" || u.Hostname() == "" || !isPort(u.Port()) {
+		u, err := url.Parse(uri)
+		if err != nil || strings.TrimSuffix(uri, "/") != "thrift://"+u.Host || u.Hostname() == "" || !isPort(u.Port()) {
 			r.addf(path+".uri", "want thrift://HOST:PORT, got %q", uri)
 		}
 	}

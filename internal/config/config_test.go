@@ -112,6 +112,7 @@ func TestMistakesNameTheirLineAndKey(t *testing.T) {
 		{text: hms + "conditional_alter: true\n    send_expected_pointer: false", want: ":7: catalogs.h.send_expected_pointer: cannot be false"},
 		{text: "catalogs:\n  h: {type: hms, location: /x}", want: ":2: catalogs.h.uri: is required"},
 		{text: "catalogs:\n  h: {type: hms, uri: 'a:1'}", want: `want thrift://HOST:PORT, got "a:1"`},
+		{text: "catalogs:\n  h: {type: hms, uri: 'thrift://a:1/db'}", want: ":2: catalogs.h.uri: want thrift://HOST:PORT"},
 		{text: "catalogs:\n  n: {type: native, uri: 'thrift://a:1'}", want: "catalogs.n.uri: applies only to a catalog of type hms"},
 		{text: "catalogs:\n  n:", want: ":2: catalogs.n.type: is required: native or hms"},
 		{text: "catalogs:\n  a/b: {type: native}", want: "may hold only letters"},
