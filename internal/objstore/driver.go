@@ -22,7 +22,8 @@ type Driver interface {
 	// Get opens a span of an object. The Object describes the whole of it. A
 	// span that starts at or past the end is Invalid; one that ends there is cut.
 	Get(ctx context.Context, key string, span Span) (io.ReadCloser, Object, error)
-	// Stat describes an object.
+	// Stat describes an object. The client checks with Get a 400, 403 or 404
+	// that has no Code, whatever its kind.
 	Stat(ctx context.Context, key string) (Object, error)
 	// Put writes an object, in place of any other.
 	Put(ctx context.Context, key string, data []byte) error

@@ -65,6 +65,12 @@ func (e *Error) ErrorKind() errs.Kind { return e.Kind }
 
 func (e *Error) retriable() bool { return e.Temporary || e.Renew != nil }
 
+// unexplained reports whether the store refused without a code, as S3 refuses
+// a HEAD. The fault may then lie with the key, the bucket or the credential.
+func (e *Error) unexplained() bool {
+	return e.Code == "" && (e.Status == http.StatusBadRequest || e.Status == http.StatusForbidden || e.Status == http.StatusNotFound)
+}
+
 // and returns a copy of e that also tells of a later failure.
 func (e *Error) and(what string, later error) *Error {
 	both := *e

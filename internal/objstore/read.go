@@ -185,7 +185,17 @@ func (c *Client) Stat(ctx context.Context, location string) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	return fetch(ctx, t, OpStat, func() (Object, error) { return t.driver.Stat(ctx, t.key) })
+	object, err := fetch(ctx, t, OpStat, func() (Object, error) { return t.driver.Stat(ctx, t.key) })
+	if failure, ok := errors.AsType[*Error](err); !ok || !failure.unexplained() {
+		return object, err
+	}
+	// The refusal of a get has a body, which says what is wrong.
+	r, err := c.Open(ctx, location, Span{})
+	if err != nil {
+		return Object{}, describe(OpStat, location, err)
+	}
+	defer r.Close()
+	return r.Object, nil
 }
 
 // Exists has three answers: yes, no, and an error if the store would not say.

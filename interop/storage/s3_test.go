@@ -65,7 +65,8 @@ func TestS3(t *testing.T) {
 			client := drivertest.Client(t, prefix, s3Driver(t, opts))
 			_, getErr := client.Get(t.Context(), prefix+"/object", 1)
 			_, listErr := client.ListPage(t.Context(), objstore.ListQuery{Prefix: prefix})
-			for _, err := range []error{getErr, listErr} {
+			_, statErr := client.Exists(t.Context(), prefix+"/object")
+			for _, err := range []error{getErr, listErr, statErr} {
 				if e, ok := errors.AsType[*objstore.Error](err); !ok || e.Kind != errs.Unavailable || e.Code != code || e.RequestID == "" {
 					t.Errorf("got %v, want Unavailable with code %s and a request id", err, code)
 				}

@@ -97,14 +97,30 @@ func TestRotatedKeysChangeTogether(t *testing.T) {
 	}
 }
 
-// A 403 to a HEAD may only mean that the key is missing and we may not list.
-func TestStatKnowsARejectionByItsStatus(t *testing.T) {
+// The reply to a HEAD has no body, and so no code.
+func TestStatRenewsOnlyARejectedCredential(t *testing.T) {
 	t.Parallel()
-	f := newFake(t, "k")
-	f.script(t, "HEAD", reply{status: 403}, reply{status: 400})
-	client := f.client(t)
-	wantKind(t, errorOf(client.Exists(t.Context(), "s3://b/k")), errs.Unavailable, "HTTP 403")
-	must(t, errorOf(client.Stat(t.Context(), "s3://b/k")))
+	for code, status := range map[string]int{"ExpiredToken": 400, "InvalidAccessKeyId": 403, "AccessDenied": 403} {
+		t.Run(code, func(t *testing.T) {
+			t.Parallel()
+			f, sessions := newFake(t, "k"), 0
+			f.on(func(w http.ResponseWriter, r *http.Request, op string) bool {
+				if op == "sts" {
+					sessions++
+					return session(w, r, fmt.Sprint(sessions))
+				}
+				return signedAs(r, "1") && refusal(status, code).send(w)
+			})
+			opts := f.options()
+			opts.RoleARN = "arn:aws:iam::123456789012:role/tables"
+			found, err := open(t, opts).Exists(t.Context(), "s3://b/k")
+			if code == "AccessDenied" {
+				wantKind(t, err, errs.Unavailable, code)
+			} else if !found {
+				t.Errorf("the key was not found: %v", err)
+			}
+		})
+	}
 }
 
 // session answers a request to STS with the keys of a generation.

@@ -46,8 +46,7 @@ func classify(err error) (e *objstore.Error, rejected bool) {
 	} else {
 		e = &objstore.Error{Kind: errs.Unavailable, Err: err}
 	}
-	// A 400 with no code is how a HEAD, whose reply has no body, learns of an expired token.
-	return e, slices.Contains(rejections, e.Code) || e.Status == http.StatusUnauthorized || e.Status == http.StatusBadRequest && e.Code == ""
+	return e, slices.Contains(rejections, e.Code) || e.Status == http.StatusUnauthorized
 }
 
 func classifyReply(failed *awshttp.ResponseError) *objstore.Error {
@@ -64,7 +63,7 @@ func classifyReply(failed *awshttp.ResponseError) *objstore.Error {
 	}
 	e := refusal(status, header, cmp.Or(header.Get("X-Amz-Error-Code"), header.Get("X-Minio-Error-Code")), requestID, "")
 	if status == http.StatusNotFound && e.Code == "" {
-		e.Kind = errs.NotFound
+		e.Kind = errs.NotFound // or the bucket is missing, which the client finds out
 	}
 	return e
 }

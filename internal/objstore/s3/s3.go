@@ -90,8 +90,7 @@ func byteRange(span objstore.Span) *string {
 	return new(fmt.Sprintf("bytes=%d-%s", span.Offset, last))
 }
 
-// Stat implements [objstore.Driver]. S3 answers it alike for a missing key and
-// for a missing bucket.
+// Stat implements [objstore.Driver].
 func (d *Driver) Stat(ctx context.Context, key string) (objstore.Object, error) {
 	out, err := send(ctx, d, d.api.HeadObject, &s3.HeadObjectInput{Bucket: d.bucket, Key: &key})
 	if err != nil {

@@ -62,6 +62,18 @@ func TestOnlyAMissingKeyIsAbsent(t *testing.T) {
 	wantKind(t, errorOf(client.Exists(t.Context(), "s3://b/k")), errs.Unavailable, "NoSuchBucket")
 }
 
+func TestExistsTellsAMissingKeyFromAMissingBucket(t *testing.T) {
+	f := newFake(t)
+	client := f.client(t)
+	if found, err := client.Exists(t.Context(), "s3://b/k"); found || err != nil {
+		t.Errorf("Exists = %t, %v; want no", found, err)
+	}
+	f.always(refusal(404, "NoSuchBucket"))
+	wantKind(t, errorOf(client.Exists(t.Context(), "s3://b/k")), errs.Unavailable, `stat "s3://b/k"`, "NoSuchBucket")
+	f.always(reply{404, "<html>no route</html>"})
+	wantKind(t, errorOf(client.Exists(t.Context(), "s3://b/k")), errs.Unavailable, "HTTP 404")
+}
+
 func TestWrongRegionNamesTheRightOne(t *testing.T) {
 	f := newFake(t)
 	f.on(func(w http.ResponseWriter, _ *http.Request, _ string) bool {
