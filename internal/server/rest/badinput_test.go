@@ -114,6 +114,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{commitT, property("k", "null"), 400, bad, "updates[0].updates.k"},
 		{commitT, property("k", `"`+strings.Repeat("x", 40<<10)+`"`), 400, bad, "limits.metadata_size"},
 		{commitT + "/metrics", `{}`, 400, bad, "report-type"},
+		{commitT + "/metrics", `{"report-type": "scan-report", "metrics": 5}`, 400, bad, "metrics: want an object"},
 		{"POST /v1/lake/tables/rename", `{"source": {"namespace": ["ns"], "name": "t"}}`, 400, bad, "destination.namespace"},
 		{"POST /v1/lake/transactions/commit", `{"table-changes": []}`, 400, bad, "table-changes"},
 		{"POST /v1/lake/transactions/commit", `{"table-changes": [` + updates("") + `]}`, 400, bad, "table-changes[0].identifier"},
@@ -142,6 +143,27 @@ func TestRequestSizeCountsAfterDecompression(t *testing.T) {
 	wantError(t, post(gzipped(strings.Repeat(" ", requestSize+1)), "gzip"), 413, "BadRequestException", "limits.request_size")
 	wantError(t, post([]byte(`{"namespace": ["plain"]}`), "gzip"), 400, "BadRequestException", "gzip")
 	wantError(t, post(nil, "br"), 400, "BadRequestException", "Content-Encoding")
+}
+
+// Each of these elements would cost many times its few bytes, if all were decoded.
+func TestTinyElementsCostNoMoreThanPadding(t *testing.T) {
+	c := newClient(t, setup{})
+	c.createTable("t")
+	elements := strings.Repeat("{},", 20_000) + "{}"
+	for _, tc := range []struct {
+		status                 int
+		request, before, after string
+	}{
+		{400, "POST /v1/lake/transactions/commit", `{"table-changes": [`, `]}`},
+		{204, "POST " + tables + "/t/metrics", `{"report-type": "scan-report", "metrics": {"n": [`, `]}}`},
+	} {
+		cost := func(list string) uint64 {
+			return allocated(func() { c.want(tc.status, tc.request, tc.before+list+tc.after) })
+		}
+		if got, padded := cost(elements), cost(strings.Repeat(" ", len(elements))); got > 2*padded {
+			t.Errorf("%s takes %d bytes, and %d with spaces for its elements", tc.request, got, padded)
+		}
+	}
 }
 
 // A schema lies deeper in a metadata file than in the request that creates it.

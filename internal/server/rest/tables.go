@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
@@ -44,32 +46,30 @@ func loadTable(c *call) error {
 	}
 }
 
-type commitTableRequest struct {
-	Identifier *names.ID `json:"identifier"`
-	iceberg.TableChange
-}
-
 // checkLists insists on both lists, as the spec does: a misspelt key would
 // otherwise drop the checks or the changes, and still get a 200.
-func (req commitTableRequest) checkLists(path string) error {
+func checkLists(path string, change iceberg.TableChange) error {
 	switch {
-	case req.Updates == nil:
+	case change.Updates == nil:
 		return errRequired(path + "updates")
-	case req.Requirements == nil:
+	case change.Requirements == nil:
 		return errRequired(path + "requirements")
 	}
 	return nil
 }
 
 func commitTable(c *call) error {
-	var req commitTableRequest
+	var req struct {
+		Identifier *names.ID `json:"identifier"`
+		iceberg.TableChange
+	}
 	if err := c.decode(&req); err != nil {
 		return err
 	}
 	if err := c.checkIdentifier(req.Identifier); err != nil {
 		return err
 	}
-	if err := req.checkLists(""); err != nil {
+	if err := checkLists("", req.TableChange); err != nil {
 		return err
 	}
 	loaded, err := c.catalog.CommitTables(c.ctx(), []catalog.TableCommit{{ID: c.id, Change: req.TableChange}})
@@ -81,7 +81,10 @@ func commitTable(c *call) error {
 
 func commitTransaction(c *call) error {
 	var req struct {
-		Changes []commitTableRequest `json:"table-changes"`
+		Changes []struct {
+			Identifier names.ID `json:"identifier" jsondec:"required"`
+			iceberg.TableChange
+		} `json:"table-changes"`
 	}
 	if err := c.decode(&req); err != nil {
 		return err
@@ -92,16 +95,13 @@ func commitTransaction(c *call) error {
 	commits := make([]catalog.TableCommit, len(req.Changes))
 	for i, change := range req.Changes {
 		path := fmt.Sprintf("table-changes[%d].", i)
-		if change.Identifier == nil {
-			return errRequired(path + "identifier")
-		}
 		if err := change.Identifier.Validate(path + "identifier"); err != nil {
 			return err
 		}
-		if err := change.checkLists(path); err != nil {
+		if err := checkLists(path, change.TableChange); err != nil {
 			return err
 		}
-		commits[i] = catalog.TableCommit{ID: *change.Identifier, Change: change.TableChange}
+		commits[i] = catalog.TableCommit{ID: change.Identifier, Change: change.TableChange}
 	}
 	_, err := c.catalog.CommitTables(c.ctx(), commits)
 	return c.done(err)
@@ -132,7 +132,7 @@ func reportMetrics(c *call) error {
 	var report struct {
 		Type       string         `json:"report-type"`
 		SnapshotID int64          `json:"snapshot-id"`
-		Metrics    map[string]any `json:"metrics"`
+		Metrics    jsontext.Value `json:"metrics"`
 	}
 	if err := c.decode(&report); err != nil {
 		return err
@@ -140,10 +140,13 @@ func reportMetrics(c *call) error {
 	if report.Type == "" {
 		return errRequired("report-type")
 	}
+	if report.Metrics.Kind() != '{' {
+		return errs.Invalid.Errorf("metrics: want an object")
+	}
 	if err := c.catalog.Exists(c.ctx(), catalog.Table, c.id); err != nil {
 		return err
 	}
 	c.opts.Log.DebugContext(c.ctx(), "metrics report", "catalog", c.r.PathValue("prefix"), "table", c.id.String(),
-		"type", report.Type, "snapshot", report.SnapshotID, "metrics", report.Metrics)
+		"type", report.Type, "snapshot", report.SnapshotID, "metrics", string(report.Metrics))
 	return c.done(nil)
 }
