@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"iter"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -73,11 +75,13 @@ func (t *storageTool) list(ctx context.Context, location string, recursive bool)
 				return
 			}
 		}
-		if !empty {
+		if !empty || strings.HasSuffix(location, "/") {
 			return
 		}
-		if object, err := t.client.Stat(ctx, location); err == nil && !object.Folder {
-			yield(objstore.Entry{Location: location, Object: object}, nil)
+		// The top of a store is Invalid as the name of an object.
+		object, err := t.client.Stat(ctx, location)
+		if !object.Folder && !errs.Is(err, errs.NotFound) && !errs.Is(err, errs.Invalid) {
+			yield(objstore.Entry{Location: location, Object: object}, err)
 		}
 	}
 }

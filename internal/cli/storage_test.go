@@ -177,6 +177,20 @@ func TestStorageListingThatBreaksOffIsNotJSON(t *testing.T) {
 	}
 }
 
+func TestStorageLsOfAnObjectThatCannotBeSeenIsNotEmpty(t *testing.T) {
+	config := fakeGCS(t, func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/o") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		fmt.Fprint(w, `{"kind": "storage#objects"}`)
+	})
+	_, log := storage(t, exitFailure, "ls", "gs://b/a", config)
+	wantText(t, log, "HTTP 403")
+	storage(t, exitOK, "ls", "gs://b/a/", config)
+	storage(t, exitOK, "ls", "gs://b", config)
+}
+
 func TestStorageCp(t *testing.T) {
 	dir := inFolder(t, "a", "d/b")
 	for _, target := range []string{"copy", "d", "new/"} {
