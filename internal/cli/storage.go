@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -120,11 +121,30 @@ func locationOf(arg string) (string, error) {
 		}
 		return arg, err
 	}
-	path, err := filepath.Abs(arg)
+	path, err := absolute(arg)
 	if strings.HasSuffix(arg, "/") && path != "/" {
 		path += "/"
 	}
 	return path, err
+}
+
+// absolute is [filepath.Abs], but has ".." lead where it does for the system:
+// after a link, to the parent of the link's target.
+func absolute(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + "/" + path
+	}
+	last := strings.LastIndex(path+"/", "/../")
+	if last < 0 {
+		return filepath.Clean(path), nil
+	}
+	end := last + len("/..")
+	dir, err := filepath.EvalSymlinks(path[:end])
+	return filepath.Join(dir, path[end:]), err
 }
 
 // print writes v as JSON if that was asked for, and otherwise text.

@@ -145,6 +145,20 @@ func TestStorageRmDoesNotLookThroughALink(t *testing.T) {
 	}
 }
 
+func TestStorageRmResolvesDotsAsTheSystemDoes(t *testing.T) {
+	dir := inFolder(t, "t/keep", "deep/t/a", "deep/t/b", "deep/work/c")
+	if err := os.Symlink("deep/work", "link"); err != nil {
+		t.Fatal(err)
+	}
+	storage(t, exitOK, "rm", "link/../t/a")
+	storage(t, exitUsage, "rm", "-r", "--apply", "none/../t")
+	t.Chdir(filepath.Join(dir, "link"))
+	storage(t, exitOK, "rm", "-r", "--apply", "../t")
+	if got, want := listed(t, dir, "-r", dir), "deep/work/c link t/keep"; got != want {
+		t.Errorf("there is %q, want %q", got, want)
+	}
+}
+
 func TestStorageRmReportsEachFailedKey(t *testing.T) {
 	config := fakeGCS(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
