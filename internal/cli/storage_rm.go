@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -87,7 +88,9 @@ It does not check whether a table needs the files.`,
 // remove looks first, since a store reports success for deleting what is not there.
 func (t *storageTool) remove(ctx context.Context, location string) error {
 	var object objstore.Object
-	if !isLink(location) {
+	if isLink(location) {
+		location = strings.TrimRight(location, "/") // which a shell adds to a link to a folder
+	} else {
 		var err error
 		if object, err = t.client.Stat(ctx, location); err != nil {
 			return err

@@ -145,6 +145,18 @@ func TestStorageRmDoesNotLookThroughALink(t *testing.T) {
 	}
 }
 
+func TestStorageRmClaimsNoDeleteThatItDidNotMake(t *testing.T) {
+	dir := inFolder(t, "t/a")
+	if err := os.Symlink("t", "link"); err != nil {
+		t.Fatal(err)
+	}
+	storage(t, exitFailure, "rm", "t/a/")
+	storage(t, exitOK, "rm", "link/")
+	if got := listed(t, dir, "-r", "."); got != "t/a" {
+		t.Errorf("there is %q, want t/a", got)
+	}
+}
+
 func TestStorageRmResolvesDotsAsTheSystemDoes(t *testing.T) {
 	dir := inFolder(t, "t/keep", "deep/t/a", "deep/t/b", "deep/work/c")
 	if err := os.Symlink("deep/work", "link"); err != nil {

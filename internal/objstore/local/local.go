@@ -92,10 +92,14 @@ func (d *Driver) Get(_ context.Context, key string, span objstore.Span) (io.Read
 func (d *Driver) Stat(_ context.Context, key string) (object objstore.Object, err error) {
 	err = d.inTree(func(t tree) error {
 		info, err := t.Stat(t.name(key))
-		if err == nil {
-			object = versioned(key, info)
+		if err != nil {
+			return err
 		}
-		return err
+		if strings.HasSuffix(key, "/") && !info.IsDir() {
+			return syscall.ENOTDIR
+		}
+		object = versioned(key, info)
+		return nil
 	})
 	return object, readError(err)
 }
