@@ -35,6 +35,8 @@ type shared struct {
 
 var _ objstore.FileSystem = (*Driver)(nil)
 
+var errSpecial = errs.Invalid.Errorf("it is a pipe or a device, not a regular file")
+
 // New returns a driver of the whole file system.
 func New() *Driver { return &Driver{shared: &shared{sync: (*os.File).Sync}} }
 
@@ -70,7 +72,7 @@ func (d *Driver) Get(_ context.Context, key string, span objstore.Span) (io.Read
 	case info.IsDir():
 		err = errs.Invalid.Errorf("it is a folder, not a file")
 	case !info.Mode().IsRegular():
-		err = errs.Invalid.Errorf("it is a pipe or a device, not a regular file")
+		err = errSpecial
 	case span != (objstore.Span{}) && span.Offset >= info.Size():
 		err = errs.Invalid.Errorf("offset %d is past the file's %d bytes", span.Offset, info.Size())
 	}

@@ -114,6 +114,7 @@ func TestWhatIsNoFile(t *testing.T) {
 		wantKind(t, "Create "+name, client.Create(ctx, dir+name, nil), errs.Invalid)
 	}
 	wantKind(t, "Put over a folder", client.Put(ctx, dir+"/folder", nil), errs.Invalid)
+	wantKind(t, "Put over a pipe", client.Put(ctx, dir+"/fifo", nil), errs.Invalid)
 	wantKind(t, "MakeFolder over a file", client.MakeFolder(ctx, dir+"/folder/file"), errs.Invalid)
 	wantKind(t, "Delete of a full folder", client.Delete(ctx, dir+"/folder"), errs.NotEmpty)
 	must(t, errorOf(client.DeleteAll(ctx, dir+"/fifo", objstore.DeleteAllOptions{})))

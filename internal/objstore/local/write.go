@@ -78,6 +78,9 @@ func (d *Driver) UploadPart(_ context.Context, upload objstore.Upload, part objs
 // CompleteUpload implements [objstore.Driver].
 func (d *Driver) CompleteUpload(_ context.Context, upload objstore.Upload, _ []string) error {
 	return d.writeFile(upload.Key, func(t tree, name string) error {
+		if info, err := t.Stat(name); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return errSpecial // a rename would put a file in the place of /dev/null
+		}
 		if err := t.Rename(draft(name, upload), name); errors.Is(err, fs.ErrExist) {
 			return syscall.EISDIR
 		} else if err != nil {
