@@ -21,7 +21,7 @@ type doubt struct {
 
 // remedy is what may be done about a conditional write that has not landed yet.
 type remedy struct {
-	resend bool // the very same swap or create, for a client that is waiting
+	resend bool // the very same swap, for a client that is waiting
 	fence  bool // move the pointer, so that the write can never land
 }
 
@@ -105,20 +105,20 @@ func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, eviden
 		return ledger.Abandoned, evidence, nil
 	}
 
-	fenceable := d.Action == Rename || d.Action == SwapPointers && !d.Creates()
 	switch {
-	case may.fence && fenceable:
+	case may.fence && d.replaces():
 		if err := d.fence(ctx); err != nil {
 			return ledger.Open, "", fmt.Errorf("fence: %w", err)
 		}
 		return ledger.Refused, "it had not landed, and the pointer was moved so that it never can", nil
-	case may.resend && (d.Action == SwapPointers || d.Action == CreateNamespace):
+	case !d.replaces():
+		// Nor is a create resent: once its name is free again, the other copy could land too.
+		return ledger.Abandoned, evidence + "; there is no pointer to move that would stop a late copy", nil
+	case may.resend && d.Action == SwapPointers:
 		// That this copy is refused says nothing of the first.
 		if d.session.Send(ctx, d.Write) == (Applied{}) {
 			return ledger.Applied, "it had not landed, and was sent again", nil
 		}
-	case !fenceable:
-		return ledger.Abandoned, evidence + "; there is no pointer to move that would stop a late copy", nil
 	}
 	return ledger.Open, evidence, nil
 }

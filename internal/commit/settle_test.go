@@ -118,10 +118,10 @@ func TestALostReplyIsFoundToHaveLanded(t *testing.T) {
 
 func TestALostRequestIsRedoneOnlyWhereItsCopyCanDoNoHarm(t *testing.T) {
 	for name, want := range map[string]map[storeKind]ledger.State{
-		"create":           {recording: ledger.Refused, conditional: ledger.Applied, unconditional: ledger.Applied},
+		"create":           {recording: ledger.Refused, conditional: ledger.Abandoned, unconditional: ledger.Abandoned},
 		"rename":           {recording: ledger.Refused, conditional: ledger.Refused, unconditional: ledger.Abandoned},
 		"drop":             {recording: ledger.Refused, conditional: ledger.Abandoned, unconditional: ledger.Abandoned},
-		"create namespace": {recording: ledger.Refused, conditional: ledger.Applied, unconditional: ledger.Applied},
+		"create namespace": {recording: ledger.Refused, conditional: ledger.Abandoned, unconditional: ledger.Abandoned},
 		"update namespace": {recording: ledger.Refused, conditional: ledger.Abandoned, unconditional: ledger.Abandoned},
 	} {
 		t.Run(name, func(t *testing.T) {

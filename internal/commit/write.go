@@ -61,6 +61,9 @@ func (w Write) Creates() bool {
 	return w.Action == CreateNamespace || w.Action == SwapPointers && !w.witness().Prev.Exists()
 }
 
+// replaces reports whether w changes or removes a pointer.
+func (w Write) replaces() bool { return len(w.Swaps) > 0 && !w.Creates() }
+
 // witness returns the swap that tells the fate of all: the first that changes anything.
 func (w Write) witness() Swap {
 	return w.Swaps[max(0, slices.IndexFunc(w.Swaps, func(s Swap) bool { return s.Next != s.Prev.Location }))]
