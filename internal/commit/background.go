@@ -47,7 +47,7 @@ func (s *Settler) Tick(ctx context.Context) error {
 // settle runs one round on e, and returns its state afterwards.
 func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 	holder := c.ledger.Holder()
-	d := &doubt{Catalog: c, entry: e, session: c.store.Begin(Lease{
+	d := &doubt{Catalog: c, entry: e, holder: holder, session: c.store.Begin(Lease{
 		Holder:     holder,
 		BeforeSend: func(ctx context.Context) error { return c.ledger.CheckLease(ctx, holder) },
 	})}

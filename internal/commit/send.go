@@ -45,8 +45,8 @@ func NewWriteID() string { return uuid.Must(uuid.NewV7()).String() }
 func (c *Catalog) send(ctx context.Context, w Write, receipt ledger.Receipt) Outcome {
 	ctx = context.WithoutCancel(ctx)
 	w.ID = NewWriteID()
-	d := &doubt{Catalog: c, stored: stored{Write: w, Conditional: c.store.Conditional(w)}}
 	holder := c.ledger.Holder()
+	d := &doubt{Catalog: c, holder: holder, stored: stored{Write: w, Conditional: c.store.Conditional(w)}}
 
 	// Without a key, a conditional write needs no intent: if this process dies,
 	// the client hears nothing, keeps its files, and a late copy does no harm.
@@ -63,6 +63,11 @@ func (c *Catalog) send(ctx context.Context, w Write, receipt ledger.Receipt) Out
 	defer d.session.End(ctx)
 
 	outcome := d.session.Send(ctx, w)
+	if outcome == (Applied{}) {
+		if err := d.checkLocksLasted(ctx); err != nil {
+			outcome = InDoubt{Cause: err}
+		}
+	}
 	switch outcome := outcome.(type) {
 	case Applied:
 		d.entry.State = ledger.Applied

@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,6 +17,7 @@ type doubt struct {
 	*Catalog
 	stored
 	session Session
+	holder  string // of the session's locks
 	entry   ledger.Entry
 }
 
@@ -43,7 +45,7 @@ func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 			d.entry.State = state
 			break
 		}
-		if !sleep(looking, pause) {
+		if errors.Is(err, ledger.ErrLeaseEnded) || !sleep(looking, pause) {
 			break
 		}
 	}
@@ -96,7 +98,7 @@ func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, eviden
 	case err != nil:
 		return ledger.Open, "", err
 	case seen == landed:
-		return ledger.Applied, evidence, nil
+		return d.proved(ctx, evidence)
 	case !d.Conditional:
 		return ledger.Abandoned, evidence + "; the source has no condition that would stop a late copy", nil
 	case seen == superseded:
@@ -117,10 +119,27 @@ func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, eviden
 	case may.resend && d.Action == SwapPointers:
 		// That this copy is refused says nothing of the first.
 		if d.session.Send(ctx, d.Write) == (Applied{}) {
-			return ledger.Applied, "it had not landed, and was sent again", nil
+			return d.proved(ctx, "it had not landed, and was sent again")
 		}
 	}
 	return ledger.Open, evidence, nil
+}
+
+// proved ends a round that has seen the write land.
+func (d *doubt) proved(ctx context.Context, evidence string) (ledger.State, string, error) {
+	if err := d.checkLocksLasted(ctx); err != nil {
+		return ledger.Open, "", err
+	}
+	return ledger.Applied, evidence, nil
+}
+
+// checkLocksLasted fails if others may have released the session's locks. A writer
+// that took them could have compared before the write landed, and be about to erase it.
+func (d *doubt) checkLocksLasted(ctx context.Context) error {
+	if !d.replaces() {
+		return nil
+	}
+	return d.ledger.CheckLease(ctx, d.holder)
 }
 
 // fence swaps the pointer that the write expects for a new file with the same content.
