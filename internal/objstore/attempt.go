@@ -63,7 +63,7 @@ func (r *retrier) again(ctx context.Context, failure *Error) error {
 }
 
 // do makes a request that writes size bytes, as often as it takes.
-func (t target) do(ctx context.Context, op Op, size int, call func() error) error {
+func (t target) do(ctx context.Context, op Op, size int, call func(context.Context) error) error {
 	retrier := t.retrier()
 	for {
 		failure := t.attempt(ctx, op, size, call)
@@ -78,7 +78,7 @@ func (t target) do(ctx context.Context, op Op, size int, call func() error) erro
 
 // fetch is do for a request that sends no data and has a result.
 func fetch[T any](ctx context.Context, t target, op Op, call func() (T, error)) (result T, err error) {
-	err = t.do(ctx, op, 0, func() error {
+	err = t.do(ctx, op, 0, func(context.Context) error {
 		result, err = call()
 		return err
 	})
@@ -86,17 +86,17 @@ func fetch[T any](ctx context.Context, t target, op Op, call func() (T, error)) 
 }
 
 // attempt makes one request, once it is admitted, and reports it.
-func (t target) attempt(ctx context.Context, op Op, size int, call func() error) *Error {
+func (t target) attempt(ctx context.Context, op Op, size int, call func(context.Context) error) *Error {
 	if failure := t.admit(ctx, op, size); failure != nil {
 		return failure
 	}
-	start := time.Now()
-	if err := call(); err != nil {
+	took, err := paced(ctx, t.policy(), size, call)
+	if err != nil {
 		failure := describe(op, t.location, err)
-		t.observe(ctx, op, time.Since(start), 0, failure)
+		t.observe(ctx, op, took, 0, failure)
 		return failure
 	}
-	t.observe(ctx, op, time.Since(start), int64(size), nil)
+	t.observe(ctx, op, took, int64(size), nil)
 	return nil
 }
 
@@ -106,7 +106,7 @@ func (t target) admit(ctx context.Context, op Op, size int) *Error {
 		err = errLacking
 	}
 	if policy := t.policy(); err == nil && policy != nil {
-		err = policy.Admit(ctx, Request{Caller: t.client.caller, Op: op, Location: t.location, Bytes: int64(size)})
+		err = policy.Admit(ctx, Request{Caller: t.client.caller, Op: op, Location: t.location, Bytes: int64(min(size, PieceSize))})
 	}
 	if err != nil {
 		return describe(op, t.location, err)

@@ -107,7 +107,7 @@ func (m *mount) takesBatches() bool { return m.traits.has(OpDeleteBatch) && !m.r
 func (d *deleter) deleteSingly(ctx context.Context, targets []target) {
 	for _, t := range targets {
 		d.singles.Go(func() error {
-			d.settle(t, OpDelete, t.do(ctx, OpDelete, 0, func() error { return t.driver.Delete(ctx, t.key) }))
+			d.settle(t, OpDelete, t.do(ctx, OpDelete, 0, func(ctx context.Context) error { return t.driver.Delete(ctx, t.key) }))
 			return nil
 		})
 	}
@@ -157,7 +157,7 @@ func attemptBatch(ctx context.Context, batch []target) (failed map[string]error,
 	for i, t := range batch {
 		keys[i] = t.key
 	}
-	failure = first.attempt(ctx, OpDeleteBatch, 0, func() error {
+	failure = first.attempt(ctx, OpDeleteBatch, 0, func(ctx context.Context) error {
 		byKey, err := first.driver.DeleteBatch(ctx, keys)
 		if errs.Is(err, errs.NotFound) { // which says nothing of any one key
 			return errs.Unavailable.Errorf("%w", err)

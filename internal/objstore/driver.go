@@ -14,7 +14,8 @@ import (
 // [Client]. Keys are bytes, counted from the top of the store.
 //
 // A failure is an [*Error], of kind NotFound only if the key is absent from a
-// store that exists. Methods are safe for concurrent use.
+// store that exists. Data is written at the pace of [Sending]. Methods are safe
+// for concurrent use.
 type Driver interface {
 	// Traits describes the store. It makes no request.
 	Traits() Traits

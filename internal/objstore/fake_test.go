@@ -81,10 +81,14 @@ func (f *fake) times(ops ...objstore.Op) (times []time.Time) {
 	return times
 }
 
-func (f *fake) begin(op objstore.Op, key string) error {
+func (f *fake) note(op objstore.Op) {
 	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.requests = append(f.requests, request{op, time.Now()})
-	f.mu.Unlock()
+}
+
+func (f *fake) begin(op objstore.Op, key string) error {
+	f.note(op)
 	if f.before == nil {
 		return nil
 	}
@@ -116,12 +120,21 @@ func (f *fake) Get(_ context.Context, key string, _ objstore.Span) (io.ReadClose
 	return io.NopCloser(bytes.NewReader(make([]byte, object.Size))), object, err
 }
 
-func (f *fake) Put(_ context.Context, key string, data []byte) error {
-	err := f.begin(objstore.OpPut, key)
-	if err == nil {
-		f.add(objstore.Object{Key: key, Size: int64(len(data)), Modified: time.Now()})
+// opPiece is noted for each piece of a Put.
+const opPiece objstore.Op = "piece"
+
+func (f *fake) Put(ctx context.Context, key string, data []byte) error {
+	if err := f.begin(objstore.OpPut, key); err != nil {
+		return err
 	}
-	return err
+	for piece := range slices.Chunk(data, objstore.PieceSize) {
+		if err := objstore.Sending(ctx, len(piece)); err != nil {
+			return err
+		}
+		f.note(opPiece)
+	}
+	f.add(objstore.Object{Key: key, Size: int64(len(data)), Modified: time.Now()})
+	return nil
 }
 
 func (f *fake) Create(_ context.Context, key string, _ []byte) error {

@@ -23,7 +23,7 @@ type Request struct {
 	Caller   Caller
 	Op       Op
 	Location string // for a batch, that of its first key
-	Bytes    int64  // the length of the data to be written
+	Bytes    int64  // of the data to be written, up to [PieceSize]
 }
 
 // Policy decides when a caller's requests may go. Tests inject faults with one.
@@ -31,6 +31,9 @@ type Policy interface {
 	// Admit is called before every attempt, and blocks until it may go. An
 	// error stands for the attempt's own: a Temporary [*Error] is retried.
 	Admit(ctx context.Context, req Request) error
+	// Sending is called for the rest of a write that is longer than
+	// [PieceSize], and blocks until n more bytes may go.
+	Sending(ctx context.Context, n int) error
 	// Received is called as n bytes of an object arrive, and blocks until they
 	// may be handed on.
 	Received(ctx context.Context, n int) error
@@ -44,8 +47,7 @@ type Limits struct {
 	BytesPerSecond int64
 }
 
-// Limit returns a policy that holds to limits, in bursts of at most a second's
-// worth. A write that is larger than that waits until all of it is paid for.
+// Limit returns a policy that holds to limits, in bursts of at most a second's worth.
 func Limit(limits Limits) Policy {
 	return &limiter{
 		reads:        perSecond(limits.ReadsPerSecond),
@@ -73,6 +75,10 @@ func (l *limiter) Admit(ctx context.Context, req Request) error {
 		return err
 	}
 	return take(ctx, l.writes, 1)
+}
+
+func (l *limiter) Sending(ctx context.Context, n int) error {
+	return take(ctx, l.bytesWritten, int64(n))
 }
 
 func (l *limiter) Received(ctx context.Context, n int) error {

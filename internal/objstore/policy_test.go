@@ -1,8 +1,10 @@
 package objstore_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -75,6 +77,22 @@ func TestByteRatesHoldApart(t *testing.T) {
 			})
 		}
 		group.Wait()
+	})
+}
+
+func TestLargeWriteIsNeitherABurstNorSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const piecesPerSecond = 8
+		var log bytes.Buffer
+		store, policies := newFake(), limited(objstore.Serving, objstore.Limits{BytesPerSecond: piecesPerSecond * objstore.PieceSize})
+		client := newClient(t, objstore.Options{
+			Mounts: []objstore.Mount{{Prefix: "s3://b", Driver: store, Policies: policies}}, Logger: slog.New(slog.NewTextHandler(&log, nil)),
+		})
+		must(t, client.Put(t.Context(), "s3://b/k", make([]byte, 200*objstore.PieceSize)))
+		wantRate(t, store.times(opPiece), piecesPerSecond)
+		if log.Len() > 0 {
+			t.Errorf("logged: %s", &log)
+		}
 	})
 }
 

@@ -58,7 +58,7 @@ func (t target) sendParts(ctx context.Context, upload Upload, parts *splitter) e
 	var tags []string
 	for {
 		var tag string
-		err := t.do(ctx, OpUploadPart, len(parts.part.Data), func() (err error) {
+		err := t.do(ctx, OpUploadPart, len(parts.part.Data), func(ctx context.Context) (err error) {
 			tag, err = t.driver.UploadPart(ctx, upload, parts.part)
 			return err
 		})
@@ -75,11 +75,11 @@ func (t target) sendParts(ctx context.Context, upload Upload, parts *splitter) e
 	if !t.mount.traits.has(OpCompleteUpload) {
 		return nil
 	}
-	return t.do(ctx, OpCompleteUpload, 0, func() error { return t.driver.CompleteUpload(ctx, upload, tags) })
+	return t.do(ctx, OpCompleteUpload, 0, func(ctx context.Context) error { return t.driver.CompleteUpload(ctx, upload, tags) })
 }
 
 func (t target) abort(ctx context.Context, upload Upload) error {
-	return ignoreAbsence(t.do(ctx, OpAbortUpload, 0, func() error { return t.driver.AbortUpload(ctx, upload) }))
+	return ignoreAbsence(t.do(ctx, OpAbortUpload, 0, func(ctx context.Context) error { return t.driver.AbortUpload(ctx, upload) }))
 }
 
 // splitter cuts a stream into parts.

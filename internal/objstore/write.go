@@ -15,7 +15,7 @@ func (c *Client) Create(ctx context.Context, location string, data []byte) error
 		return err
 	}
 	sent := 0
-	err = t.do(ctx, OpCreate, len(data), func() error {
+	err = t.do(ctx, OpCreate, len(data), func(ctx context.Context) error {
 		sent++
 		return t.driver.Create(ctx, t.key, data)
 	})
@@ -40,7 +40,7 @@ func (c *Client) Put(ctx context.Context, location string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return t.do(ctx, OpPut, len(data), func() error { return t.driver.Put(ctx, t.key, data) })
+	return t.do(ctx, OpPut, len(data), func(ctx context.Context) error { return t.driver.Put(ctx, t.key, data) })
 }
 
 // MakeFolder durably makes a folder and its parents on a file system. On an
@@ -54,5 +54,5 @@ func (c *Client) MakeFolder(ctx context.Context, location string) error {
 	if !ok {
 		return nil
 	}
-	return t.do(ctx, OpMakeFolder, 0, func() error { return files.MakeFolder(ctx, t.key) })
+	return t.do(ctx, OpMakeFolder, 0, func(ctx context.Context) error { return files.MakeFolder(ctx, t.key) })
 }

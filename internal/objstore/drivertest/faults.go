@@ -81,6 +81,9 @@ func (f *Faults) Admit(_ context.Context, req objstore.Request) error {
 	return fault.Err
 }
 
+// Sending implements [objstore.Policy].
+func (*Faults) Sending(context.Context, int) error { return nil }
+
 // Received implements [objstore.Policy].
 func (*Faults) Received(context.Context, int) error { return nil }
 

@@ -74,6 +74,7 @@ var conformance = []test{
 	{"DeleteAllInBatches", testDeleteAllInBatches},
 	{"Upload", testUpload},
 	{"FailedUpload", testFailedUpload},
+	{"WritesArePaced", testWritesArePaced},
 	{"StaleUploads", testStaleUploads},
 	{"Lifecycle", testLifecycle},
 	{"Versioning", testVersioning},
@@ -85,7 +86,7 @@ type store struct {
 	t      *testing.T
 	prefix string
 	traits objstore.Traits
-	policy Faults
+	policy budget
 	wire   *wire
 	// withheld counts the attempts that the policy refused.
 	withheld int

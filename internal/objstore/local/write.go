@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -23,7 +25,7 @@ const (
 // Create implements [objstore.Driver], with two syncs where the folder exists.
 // It writes in place, so only a crash can leave part of a file, and nothing
 // refers to a file before Create has returned.
-func (d *Driver) Create(_ context.Context, key string, data []byte) error {
+func (d *Driver) Create(ctx context.Context, key string, data []byte) error {
 	return d.writeFile(key, func(t tree, name string) error {
 		file, err := d.createFile(t, name, os.O_EXCL)
 		if errors.Is(err, fs.ErrExist) {
@@ -31,7 +33,7 @@ func (d *Driver) Create(_ context.Context, key string, data []byte) error {
 		} else if err != nil {
 			return err
 		}
-		if err = d.fill(file, data, 0, true); err == nil {
+		if err = d.fill(ctx, file, data, 0, true); err == nil {
 			err = d.syncFolder(t, path.Dir(name))
 		}
 		if err != nil {
@@ -60,7 +62,7 @@ func draft(name string, upload objstore.Upload) string {
 }
 
 // UploadPart implements [objstore.Driver].
-func (d *Driver) UploadPart(_ context.Context, upload objstore.Upload, part objstore.Part) (string, error) {
+func (d *Driver) UploadPart(ctx context.Context, upload objstore.Upload, part objstore.Part) (string, error) {
 	return "", d.writeFile(upload.Key, func(t tree, name string) (err error) {
 		var file *os.File
 		if part.Number == 1 {
@@ -71,7 +73,7 @@ func (d *Driver) UploadPart(_ context.Context, upload objstore.Upload, part objs
 		if err != nil {
 			return err
 		}
-		return d.fill(file, part.Data, part.Offset, part.Last)
+		return d.fill(ctx, file, part.Data, part.Offset, part.Last)
 	})
 }
 
@@ -141,12 +143,21 @@ func (d *Driver) createFile(t tree, name string, flag int) (*os.File, error) {
 }
 
 // fill writes data to file, and closes it.
-func (d *Driver) fill(file *os.File, data []byte, offset int64, sync bool) error {
-	_, err := file.WriteAt(data, offset)
-	if err == nil && sync {
-		err = d.sync(file)
+func (d *Driver) fill(ctx context.Context, file *os.File, data []byte, offset int64, sync bool) (err error) {
+	defer func() { err = errors.Join(err, file.Close()) }()
+	w := io.NewOffsetWriter(file, offset)
+	for piece := range slices.Chunk(data, objstore.PieceSize) {
+		if err := objstore.Sending(ctx, len(piece)); err != nil {
+			return err
+		}
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, file.Close())
+	if sync {
+		return d.sync(file)
+	}
+	return nil
 }
 
 // makeFolders makes the missing folders down to name, and notes them as unsynced.

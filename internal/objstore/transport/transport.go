@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // Options configure an HTTP client.
@@ -90,7 +91,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	req.GetBody = nil // net/http resends only a request whose body it can rewind
 	switch {
 	case req.Body != nil && req.Body != http.NoBody:
-		req.Body = &requestBody{ReadCloser: req.Body, watch: watch}
+		req.Body = &requestBody{ReadCloser: req.Body, ctx: ctx, watch: watch}
 	case req.Method == http.MethodGet || req.Method == http.MethodHead:
 		// Or one of these with no body. This empty one adds nothing on the wire.
 		req.Body, req.TransferEncoding = io.NopCloser(strings.NewReader("")), []string{"identity"}
@@ -132,15 +133,22 @@ type watchdog struct {
 func (w *watchdog) restart() { w.timer.Reset(w.timeout) }
 func (w *watchdog) rest()    { w.timer.Stop() }
 
-// requestBody counts each piece that is sent as progress.
+// requestBody goes at the pace of the caller's policy. Each piece that is sent
+// counts as progress, and a wait for the policy is not a stall.
 type requestBody struct {
 	io.ReadCloser
+	ctx   context.Context
 	watch *watchdog
 }
 
 func (b *requestBody) Read(p []byte) (int, error) {
-	b.watch.restart()
-	return b.ReadCloser.Read(p)
+	b.watch.rest()
+	defer b.watch.restart()
+	n, err := b.ReadCloser.Read(p[:min(len(p), objstore.PieceSize)])
+	if refusal := objstore.Sending(b.ctx, n); refusal != nil {
+		return 0, refusal
+	}
+	return n, err
 }
 
 // responseBody is watched only during a Read: a slow reader is not a stall.
