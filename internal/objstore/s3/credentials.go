@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os/exec"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
@@ -92,7 +94,11 @@ func (o Options) askChain(ctx context.Context) (aws.Credentials, error) {
 	if err != nil {
 		return aws.Credentials{}, err
 	}
-	return chain.Credentials.Retrieve(ctx)
+	keys, err := chain.Credentials.Retrieve(ctx)
+	if failed, ok := errors.AsType[*processcreds.ProviderError](err); ok && !errors.As(failed.Err, new(*exec.ExitError)) {
+		err = errors.New("credential_process gave no valid credential") // the SDK quotes all that it printed
+	}
+	return keys, err
 }
 
 // assumeRole presents the web identity token, if there is one, and otherwise keys.

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore/s3"
 )
@@ -190,6 +191,23 @@ func chainOfEnvironment(t *testing.T) {
 		"AWS_ACCESS_KEY_ID": "id-env", "AWS_SECRET_ACCESS_KEY": "secret-env", "AWS_SESSION_TOKEN": "token-env",
 	} {
 		t.Setenv(name, value)
+	}
+}
+
+func TestOutputOfACredentialProcessIsNotQuoted(t *testing.T) {
+	for command, says := range map[string]string{
+		`echo '{"Version": 1, "SecretAccessKey": "hunter2", "Expiration": "soon"}'`: "credential_process",
+		"echo hunter2 && exit 3": "exit status 3",
+	} {
+		chainOfEnvironment(t)
+		t.Setenv("AWS_ACCESS_KEY_ID", "")
+		t.Setenv("AWS_CONFIG_FILE", credentialtest.File(t, "[default]\ncredential_process = "+command+"\n"))
+		opts := newFake(t).options()
+		opts.AccessKeyID, opts.SecretAccessKey, opts.Credentials = credential.Secret{}, credential.Secret{}, s3.CredentialsDefault
+		err := open(t, opts).Put(t.Context(), "s3://b/k", nil)
+		if wantKind(t, err, errs.Unavailable, says); strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q shows the credential", err)
+		}
 	}
 }
 
