@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -59,6 +60,10 @@ func (c *connector) withToken(ctx context.Context, client *http.Client) (login, 
 	}
 	token, err := source.Token()
 	if err != nil {
+		// The library quotes all that a credential program printed.
+		if cause, _, ok := strings.Cut(err.Error(), "\nResponse:"); ok && strings.Contains(cause, "unable to parse") {
+			err = errors.New(cause)
+		}
 		return login{}, time.Time{}, err
 	}
 	if token.AccessToken == "" {

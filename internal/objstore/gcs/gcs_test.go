@@ -99,6 +99,18 @@ func TestChainIsUsedOnlyWhenAskedFor(t *testing.T) {
 	}
 }
 
+func TestOutputOfACredentialProgramIsNotQuoted(t *testing.T) {
+	server := credentialtest.Start(t, nil, http.NotFound)
+	t.Setenv("GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES", "1")
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", credentialtest.File(t, fmt.Sprintf(`{
+		"type": "external_account", "audience": "a", "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+		"token_url": %q, "credential_source": {"executable": {"command": "echo hunter2"}}}`, server.URL)))
+	err := connect(t, server, gcs.Credentials{Default: true}).Delete(t.Context(), root+"a")
+	if text := fmt.Sprint(err); !strings.Contains(text, "unable to parse") || strings.Contains(text, "hunter2") {
+		t.Errorf("got %v, want the cause without the output", err)
+	}
+}
+
 func TestOnlyAMissingObjectIsAbsent(t *testing.T) {
 	document := func(message string) string {
 		return fmt.Sprintf(`{"error": {"code": 404, "message": %q, "errors": [{"reason": "notFound"}]}}`, message)
