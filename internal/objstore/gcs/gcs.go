@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/binary"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"log/slog"
@@ -88,10 +87,8 @@ func (*Driver) Traits() objstore.Traits {
 func (d *Driver) Get(ctx context.Context, key string, span objstore.Span) (body io.ReadCloser, object objstore.Object, err error) {
 	err = d.source.Do(ctx, func(gcs api) error {
 		call := gcs.Objects.Get(d.bucket, key).Context(ctx)
-		if span.Length > 0 {
-			call.Header().Set("Range", fmt.Sprintf("bytes=%d-%d", span.Offset, span.Offset+span.Length-1))
-		} else if span.Offset > 0 {
-			call.Header().Set("Range", fmt.Sprintf("bytes=%d-", span.Offset))
+		if header := session.Range(span); header != "" {
+			call.Header().Set("Range", header)
 		}
 		resp, err := call.Download()
 		if err != nil {

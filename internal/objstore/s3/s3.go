@@ -5,10 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -66,7 +64,7 @@ func (d *Driver) Close() error {
 
 // Get implements [objstore.Driver].
 func (d *Driver) Get(ctx context.Context, key string, span objstore.Span) (io.ReadCloser, objstore.Object, error) {
-	in := &s3.GetObjectInput{Bucket: d.bucket, Key: &key, Range: byteRange(span)}
+	in := &s3.GetObjectInput{Bucket: d.bucket, Key: &key, Range: optional(session.Range(span))}
 	out, err := send(ctx, d, d.api.GetObject, in)
 	if err != nil {
 		return nil, objstore.Object{}, err
@@ -77,17 +75,6 @@ func (d *Driver) Get(ctx context.Context, key string, span objstore.Span) (io.Re
 		return nil, objstore.Object{}, err
 	}
 	return out.Body, objstore.Object{Key: key, Size: size, Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}, nil
-}
-
-func byteRange(span objstore.Span) *string {
-	if span == (objstore.Span{}) {
-		return nil
-	}
-	last := ""
-	if span.Length > 0 {
-		last = strconv.FormatInt(span.Offset+span.Length-1, 10)
-	}
-	return new(fmt.Sprintf("bytes=%d-%s", span.Offset, last))
 }
 
 // Stat implements [objstore.Driver].

@@ -6,8 +6,6 @@ package session
 import (
 	"context"
 	"errors"
-	"strconv"
-	"strings"
 
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/objstore"
@@ -63,23 +61,6 @@ func Redact(failure *objstore.Error, secrets ...string) {
 	if text := credential.Quote(failure.Err.Error(), secrets...); text != failure.Err.Error() {
 		failure.Err = errors.New(text)
 	}
-}
-
-// WholeSize returns the size of the object that a reply holds a span of, or -1
-// if it does not say. It fails if the reply starts elsewhere than the span does.
-func WholeSize(span objstore.Span, contentRange string, contentLength int64) (int64, error) {
-	if span == (objstore.Span{}) {
-		return contentLength, nil
-	}
-	rest, ok := strings.CutPrefix(contentRange, "bytes "+strconv.FormatInt(span.Offset, 10)+"-")
-	if !ok {
-		return 0, Malformed("the store ignored the range of bytes that was asked for")
-	}
-	_, total, _ := strings.Cut(rest, "/")
-	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
-		return size, nil
-	}
-	return -1, nil
 }
 
 // Malformed returns the failure for a successful reply that makes no sense.
