@@ -100,7 +100,8 @@ func (c *connector) withSAS() (login, error) {
 }
 
 func (c *connector) withToken(ctx context.Context, client *http.Client) (login, time.Time, error) {
-	// A new identity has an empty cache, and so cannot return the token that was rejected.
+	// A new identity has an empty cache, and so cannot return the token that was
+	// rejected. A managed identity can: the SDK caches its token for the whole process.
 	identity, err := c.identity(azcore.ClientOptions{Transport: client, Retry: noRetries})
 	if err != nil {
 		return login{}, time.Time{}, err
