@@ -57,7 +57,9 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 	defer cancel()
 	state, evidence := ledger.Open, ""
 	err := json.Unmarshal(e.Write, &d.stored)
-	if err == nil {
+	if err == nil && d.needsFirstLock(e) {
+		state, evidence, err = d.weighUnderFirstLock(looking)
+	} else if err == nil {
 		state, evidence, err = d.examine(looking, remedy{fence: true})
 	}
 	switch {
@@ -77,6 +79,23 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 	d.entry.State, d.entry.Evidence = state, evidence
 	d.record(ctx)
 	return state
+}
+
+// weighUnderFirstLock settles or abandons the write of a stopped process, whose lock a [Sweeper] leaves until then.
+func (d *doubt) weighUnderFirstLock(ctx context.Context) (ledger.State, string, error) {
+	state, evidence, err := d.weigh(ctx, remedy{})
+	if err != nil && d.Action != Drop && time.Since(d.entry.Created) > d.settleTimeout {
+		// Other writers have waited long enough. A drop fails only with the source, and could not be found later.
+		return ledger.Abandoned, "it could not be settled in time: " + err.Error(), nil
+	} else if err != nil {
+		return state, evidence, err
+	}
+	// Another replica may have got there first, and let the lock go.
+	entries, err := d.ledger.Unsettled(ctx, d.name)
+	if !slices.ContainsFunc(entries, func(e ledger.Entry) bool { return e.ID == d.ID && d.needsFirstLock(e) }) {
+		return d.entry.State, d.entry.Evidence, err
+	}
+	return state, evidence, nil
 }
 
 // Sweeper releases the locks that stopped processes left in a catalog's source.
@@ -101,6 +120,9 @@ func (s *Sweeper) Tick(ctx context.Context) error {
 	if same && time.Since(s.swept) < min(time.Since(s.changed)/8, 5*time.Minute) {
 		return nil
 	}
+	if entries, err := s.catalog.ledger.Unsettled(ctx, s.catalog.name); err != nil || slices.ContainsFunc(entries, awaitsSettler) {
+		return err
+	}
 	if err := s.catalog.store.ReleaseLocks(ctx, holders); err != nil {
 		return err
 	}
@@ -108,4 +130,10 @@ func (s *Sweeper) Tick(ctx context.Context) error {
 		s.holders, s.changed = holders, s.swept
 	}
 	return nil
+}
+
+// awaitsSettler reports whether the lock of a stopped process must stay for e's sake.
+func awaitsSettler(e ledger.Entry) bool {
+	var s stored
+	return e.Holder == "" && json.Unmarshal(e.Write, &s) == nil && s.needsFirstLock(e)
 }

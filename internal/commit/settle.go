@@ -49,6 +49,9 @@ func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 			break
 		}
 	}
+	if d.needsFirstLock(d.entry) {
+		d.entry.State = ledger.Abandoned // the lock is about to go
+	}
 	d.entry.Holder = ""
 	d.record(ctx)
 
@@ -78,6 +81,12 @@ func (d *doubt) record(ctx context.Context) {
 	d.ledger.Save(ctx, d.entry)
 }
 
+// needsFirstLock reports whether e, the entry of s, can be settled only under the lock that it
+// was sent under. After that, what shows may be another writer's work, or may have overwritten it.
+func (s stored) needsFirstLock(e ledger.Entry) bool {
+	return !s.Conditional && s.replaces() && (e.State == ledger.Sending || e.State == ledger.Open)
+}
+
 // examine is one round of settling. It returns Applied or Refused on proof,
 // Open if another round may bring that, and Abandoned if only waiting can.
 func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, evidence string, _ error) {
@@ -92,7 +101,11 @@ func (d *doubt) examine(ctx context.Context, may remedy) (_ ledger.State, eviden
 		return ledger.Refused, "the store had no record of it, and has ruled it out", nil
 	case InDoubt:
 	}
+	return d.weigh(ctx, may)
+}
 
+// weigh is the part of a round that goes by what the source shows.
+func (d *doubt) weigh(ctx context.Context, may remedy) (_ ledger.State, evidence string, _ error) {
 	seen, evidence, err := d.look(ctx, d.Write)
 	switch {
 	case err != nil:
