@@ -28,10 +28,10 @@ func (p *postgres) each(ctx context.Context, query string, args, dest []any, vis
 	})
 }
 
-func (p *postgres) write(ctx context.Context, d durability, change func(*Queries) error) error {
+func (p *postgres) write(ctx context.Context, _ durability, change func(*Queries) error) error {
 	var outcome error // of a transaction that did not fail: nil, a doubt, or the error of change itself
 	err := retry(ctx, p.writers, func(ctx context.Context, conn *pgx.Conn) (setback, error) {
-		tx := begin(ctx, conn, d)
+		tx := begin(ctx, conn)
 		defer tx.rollback(ctx)
 		if outcome = change(&Queries{tx}); outcome == nil {
 			outcome = tx.commit(ctx)
@@ -49,16 +49,13 @@ func (p *postgres) write(ctx context.Context, d durability, change func(*Queries
 type transaction struct {
 	conn     *pgx.Conn
 	deadline time.Time
-	opening  []string // what has yet to go with the first statement
-	failure  error    // why it can never commit; nothing is sent after one
+	begun    bool
+	failure  error // why it can never commit; nothing is sent after one
 }
 
-func begin(ctx context.Context, conn *pgx.Conn, d durability) *transaction {
-	tx := &transaction{conn: conn, opening: []string{"BEGIN ISOLATION LEVEL SERIALIZABLE"}}
+func begin(ctx context.Context, conn *pgx.Conn) *transaction {
+	tx := &transaction{conn: conn}
 	tx.deadline, _ = ctx.Deadline()
-	if d == lazy {
-		tx.opening = append(tx.opening, "SET LOCAL synchronous_commit = off")
-	}
 	return tx
 }
 
@@ -90,10 +87,10 @@ func (tx *transaction) send(ctx context.Context, query string, args []any, recei
 	defer cancel()
 
 	var batch pgx.Batch
-	for _, statement := range tx.opening {
-		batch.Queue(statement)
+	if !tx.begun {
+		batch.Queue("BEGIN ISOLATION LEVEL SERIALIZABLE")
+		tx.begun = true
 	}
-	tx.opening = nil
 	batch.Queue(query, args...).Fn = receive
 	if err := tx.conn.SendBatch(ctx, &batch).Close(); err != nil {
 		tx.failure = err
@@ -103,8 +100,8 @@ func (tx *transaction) send(ctx context.Context, query string, args []any, recei
 
 // commit returns errs.OutcomeUnknown for any failure but one that proves that nothing was applied.
 func (tx *transaction) commit(ctx context.Context) error {
-	if tx.opening != nil {
-		return nil // it never began
+	if !tx.begun {
+		return nil
 	}
 	if tx.failure == nil {
 		tx.failure = ctx.Err()

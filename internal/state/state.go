@@ -45,8 +45,9 @@ func (db *DB) Write(ctx context.Context, change func(*Queries) error) error {
 	return db.engine.write(ctx, synced, change)
 }
 
-// WriteLazily is Write without the wait for the disk: a crash of the database's
-// machine or server may undo it, whole, unless a later Write has changed something.
+// WriteLazily is Write for a change that may be undone, whole, by a crash that
+// ends this process too, unless a later Write has changed something. So on
+// SQLite it does not wait for the disk. PostgreSQL can crash alone, and waits.
 func (db *DB) WriteLazily(ctx context.Context, change func(*Queries) error) error {
 	return db.engine.write(ctx, lazy, change)
 }

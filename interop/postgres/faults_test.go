@@ -180,7 +180,7 @@ func TestAWriteOutlivesACrashAndThePoolsRecover(t *testing.T) {
 }
 
 // With a synchronous standby that never comes, a commit that waits for anything waits for ever.
-func TestOnlyALazyWriteDoesNotWait(t *testing.T) {
+func TestEvenALazyWriteWaits(t *testing.T) {
 	ctx, server := t.Context(), rig.Postgres(t)
 	d := newDatabase(t, server)
 	db := d.open(t)
@@ -188,8 +188,7 @@ func TestOnlyALazyWriteDoesNotWait(t *testing.T) {
 	server.Stop()
 	server.Start()
 
-	must(t, db.WriteLazily(ctx, adding(ctx, "lazy")))
 	hurried, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	wantKind(t, add(hurried, db, "on the same connection"), errs.OutcomeUnknown)
+	wantKind(t, db.WriteLazily(hurried, adding(hurried, "lazy")), errs.OutcomeUnknown)
 }
