@@ -33,7 +33,11 @@ func (c TableChange) Apply(base *Table, baseLocation string, now time.Time) (*Ta
 	if err != nil {
 		return nil, err
 	}
+	var spent budget
 	for i, u := range c.Updates {
+		if err := spent.admit(u.tableUpdater); err != nil {
+			return nil, err
+		}
 		if err := u.applyToTable(b); err != nil {
 			return nil, fmt.Errorf("updates[%d]: %w", i, err)
 		}
@@ -42,6 +46,21 @@ func (c TableChange) Apply(base *Table, baseLocation string, now time.Time) (*Ta
 		return base, nil
 	}
 	return b.build(baseLocation, now)
+}
+
+// maxLayoutUpdates bounds the updates whose cost grows with all that came before them in a commit.
+const maxLayoutUpdates = 256
+
+type budget int
+
+func (spent *budget) admit(update any) error {
+	switch update.(type) {
+	case *addSchema, *setCurrentSchema, *addSpec, *addSortOrder, *addViewVersion:
+		if *spent++; *spent > maxLayoutUpdates {
+			return invalid("updates: the limit is %d changes of schemas, specs, sort orders and view versions in one commit", maxLayoutUpdates)
+		}
+	}
+	return nil
 }
 
 // start checks the requirements.

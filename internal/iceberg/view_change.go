@@ -61,7 +61,11 @@ func (c ViewChange) Apply(base *View, now time.Time) (*View, error) {
 		}
 	}
 	b := newViewBuilder(base.file, now)
+	var spent budget
 	for i, u := range c.Updates {
+		if err := spent.admit(u.viewUpdater); err != nil {
+			return nil, err
+		}
 		if err := u.applyToView(b); err != nil {
 			return nil, fmt.Errorf("updates[%d]: %w", i, err)
 		}

@@ -33,6 +33,8 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	} {
 		must(t, os.WriteFile(filepath.Join(c.dir, file), content, 0o600))
 	}
+	c.want(200, "POST "+namespaces+"/ns/views", `{"name": "v", "schema": `+schema+`, "view-version": `+viewVersion+`}`)
+	addSchemas := strings.Repeat(`, {"action": "add-schema", "schema": `+schema+`}`, 257)[1:]
 	before, files := c.createTable("t").body, c.files()
 	register := func(location string) string { return `{"name": "r", "metadata-location": "` + location + `"}` }
 	create := func(members string) string { return `{"name": "n", "schema": ` + schema + `, ` + members + `}` }
@@ -106,6 +108,8 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		{commitT, `{"requirements": [{"type": "assert-luck"}], "updates": []}`, 400, bad, "assert-luck"},
 		{commitT, `{"identifier": {"namespace": ["ns"], "name": "u"}, "requirements": [], "updates": []}`, 400, bad, "identifier"},
 		{commitT, updates(`{"action": "paint"}`), 400, bad, "paint"},
+		{commitT, updates(addSchemas), 400, bad, "the limit is 256"},
+		{"POST " + namespaces + "/ns/views/v", updates(addSchemas), 400, bad, "the limit is 256"},
 		{commitT, updates(`null`), 400, bad, "updates[0]"},
 		{commitT, updates(`{"action": "add-snapshot"}`), 400, bad, "snapshot"},
 		{commitT, updates(`{"action": "set-location", "location": "file:///etc"}`), 403, forbidden, "location"},

@@ -25,6 +25,8 @@ import (
 
 const (
 	schema      = `{"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": true}]}`
+	viewVersion = `{"version-id": 1, "timestamp-ms": 1, "schema-id": 0, "summary": {}, "default-namespace": [],
+		"representations": [{"type": "sql", "sql": "select 1", "dialect": "spark"}]}`
 	tables      = "/v1/lake/namespaces/ns/tables"
 	requestSize = 64 << 10
 )

@@ -16,8 +16,6 @@ func TestEveryWriteIsReplayedUnderItsKey(t *testing.T) {
 	c := newClient(t, setup{})
 	wantContains(t, c.do("GET /v1/config", ""), `"idempotency-key-lifetime":"PT1800S"`)
 	c.register("seed", "table.json", icebergtest.TableJSON("file://"+c.dir+"/seed", 1, 0))
-	const viewVersion = `{"version-id": 1, "timestamp-ms": 1, "schema-id": 0, "summary": {}, "default-namespace": [],
-		"representations": [{"type": "sql", "sql": "select 1", "dialect": "spark"}]}`
 	view := parse[map[string]any](t, c.want(200, "POST "+ns+"/views", `{"name": "seedview", "schema": `+schema+`, "view-version": `+viewVersion+`}`))
 	rename := func(from, to string) string {
 		return `{"source": {"namespace": ["ns"], "name": "` + from + `"}, "destination": {"namespace": ["ns"], "name": "` + to + `"}}`
