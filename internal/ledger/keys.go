@@ -60,21 +60,29 @@ func ClaimOf(ctx context.Context) *Claim {
 	return c
 }
 
+const insertKey = `
+	INSERT INTO idempotency_keys (id, digest, holder, attempt, entry_id, answer, used_at)
+	VALUES ($1, $2, $3, $4, '', '', $5) ON CONFLICT (id) `
+
 // Claim claims key for the request with the given digest, or says why it need
 // not or cannot run now. A claim must end in Answer or Release.
 func (l *Ledger) Claim(ctx context.Context, key, digest string) (standing Standing, err error) {
 	c := &Claim{key: key, digest: digest, attempt: rand.Text()}
 	// Nothing rests on a claim until Intend, which syncs it.
-	err = l.db.WriteLazily(ctx, func(q *state.Queries) (err error) {
-		if standing, err = c.standing(ctx, q); err != nil || standing != nil {
+	err = l.db.WriteLazily(ctx, func(q *state.Queries) error {
+		// Reading first would make any two new keys conflict on PostgreSQL.
+		standing = c
+		now := time.Now().UnixMilli()
+		added, err := q.Exec(ctx, insertKey+`DO NOTHING`, key, digest, l.Holder(), c.attempt, now)
+		if err != nil || added == 1 {
 			return err
 		}
-		standing = c
-		_, err = q.Exec(ctx, `
-			INSERT INTO idempotency_keys (id, digest, holder, attempt, entry_id, answer, used_at)
-			VALUES ($1, $2, $3, $4, '', '', $5)
-			ON CONFLICT (id) DO UPDATE SET holder = $3, attempt = $4, entry_id = '', used_at = $5`,
-			key, digest, l.Holder(), c.attempt, time.Now().UnixMilli())
+		if earlier, err := c.standing(ctx, q); err != nil || earlier != nil {
+			standing = earlier
+			return err
+		}
+		_, err = q.Exec(ctx, `UPDATE idempotency_keys SET holder = $2, attempt = $3, entry_id = '', used_at = $4 WHERE id = $1`,
+			key, l.Holder(), c.attempt, now)
 		return err
 	})
 	if errs.Is(err, errs.OutcomeUnknown) {
@@ -141,11 +149,8 @@ func (l *Ledger) Answer(ctx context.Context, c *Claim, a Answer) error {
 func (l *Ledger) Release(ctx context.Context, c *Claim) {
 	l.insist(ctx, c.attempt, &chore{l.db.WriteLazily, func(ctx context.Context, q *state.Queries) error {
 		// An insert, to wait out a Claim whose own commit is still in flight.
-		_, err := q.Exec(ctx, `
-			INSERT INTO idempotency_keys (id, digest, holder, attempt, entry_id, answer, used_at)
-			VALUES ($1, $2, '', $3, '', '', $4)
-			ON CONFLICT (id) DO UPDATE SET holder = '' WHERE idempotency_keys.attempt = $3`,
-			c.key, c.digest, c.attempt, time.Now().UnixMilli())
+		_, err := q.Exec(ctx, insertKey+`DO UPDATE SET holder = '' WHERE idempotency_keys.attempt = $4`,
+			c.key, c.digest, "", c.attempt, time.Now().UnixMilli())
 		return err
 	}})
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/lakegate/lakegate/internal/state"
 )
 
+const ticksPerTerm = 5
+
 const liveHolders = `SELECT holder FROM leases WHERE ended_at IS NULL`
 
 // ErrLeaseEnded says that others have taken this process for dead, and may have released its locks.
@@ -34,8 +36,9 @@ type tenure struct {
 }
 
 type sighting struct {
-	beat  int64
-	since time.Time
+	beat   int64
+	at     time.Time
+	silent time.Duration // for how long it has been watched standing still
 }
 
 // Holder returns the name under which this process now holds locks, entries and keys.
@@ -108,7 +111,6 @@ func (l *lease) tick(ctx context.Context) error {
 }
 
 func (l *lease) endSilent(ctx context.Context) error {
-	began := time.Now()
 	beats := map[string]int64{}
 	var holder string
 	var beat int64
@@ -121,16 +123,17 @@ func (l *lease) endSilent(ctx context.Context) error {
 	before := l.seen
 	l.seen = make(map[string]sighting, len(beats))
 	for holder, beat := range beats {
-		s, known := before[holder]
-		if !known || s.beat != beat {
-			s = sighting{beat: beat, since: time.Now()}
+		s := sighting{beat: beat, at: time.Now()}
+		if last, known := before[holder]; known && last.beat == beat {
+			// A long gap between looks may be the database's stall, in which nobody could renew.
+			s.silent = last.silent + min(s.at.Sub(last.at), 2*l.term/ticksPerTerm)
 		}
 		l.seen[holder] = s
-		if began.Sub(s.since) < l.term {
+		if s.silent < l.term {
 			continue
 		}
 		err := l.db.Write(ctx, func(q *state.Queries) error {
-			_, err := q.Exec(ctx, `UPDATE leases SET ended_at = $1 WHERE holder = $2 AND beat = $3`, began.UnixMilli(), holder, beat)
+			_, err := q.Exec(ctx, `UPDATE leases SET ended_at = $1 WHERE holder = $2 AND beat = $3`, s.at.UnixMilli(), holder, beat)
 			return err
 		})
 		if err != nil {

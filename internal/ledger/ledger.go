@@ -55,13 +55,15 @@ func Start(ctx context.Context, db DB, opts Options) (*Ledger, error) {
 }
 
 // Interval is the pace of background work.
-func (l *Ledger) Interval() time.Duration { return l.opts.Lease / 5 }
+func (l *Ledger) Interval() time.Duration { return l.opts.Lease / ticksPerTerm }
 
 // Tick renews our lease, ends those that have run out, and makes up for writes that failed.
 func (l *Ledger) Tick(ctx context.Context) error {
 	if err := l.lease.tick(ctx); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 2*l.Interval()) // the next renewal must not be late
+	defer cancel()
 	return l.catchUp(ctx)
 }
 

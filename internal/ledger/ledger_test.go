@@ -94,7 +94,11 @@ func TestALeaseEndsOnlyAfterAWholeTermOfSilence(t *testing.T) {
 			}
 		}
 		tickFor(t, time.Minute, a, b)
-		db.down = true // an outage that all share is nobody's silence
+		time.Sleep(20 * time.Second) // a stall that all share is nobody's silence
+		tickFor(t, 2*time.Second, a)
+		wantEnded(0)
+		tickFor(t, 2*time.Second, b, a)
+		db.down = true // nor is an outage
 		tickFor(t, time.Minute, a, b)
 		db.down = false
 		tickFor(t, 4*time.Second, a)
