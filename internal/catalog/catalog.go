@@ -52,7 +52,7 @@ type Objects interface {
 	Exists(ctx context.Context, kind Kind, id names.ID) error
 	// LoadVersion returns what an earlier call returned with that metadata location.
 	LoadVersion(ctx context.Context, kind Kind, metadataLocation string) (Loaded, error)
-	// Register adopts a metadata file, which it never changes or deletes.
+	// Register adopts a metadata file as it is. A failure never deletes it.
 	Register(ctx context.Context, kind Kind, id names.ID, metadataLocation string, overwrite bool) (Loaded, error)
 	Rename(ctx context.Context, kind Kind, from, to names.ID) error
 	// Drop forgets the object and leaves its files.

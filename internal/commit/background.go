@@ -35,10 +35,11 @@ func (s *Settler) Tick(ctx context.Context) error {
 		if due[e.ID] = s.due[e.ID]; time.Now().Before(due[e.ID]) {
 			continue
 		}
+		longest := 10 * time.Second
 		if s.catalog.settle(ctx, e) == ledger.Abandoned {
-			// It can still land, but less and less likely.
-			due[e.ID] = time.Now().Add(min(time.Since(e.Created)/8, time.Minute))
+			longest = time.Minute // it can still land, but less and less likely
 		}
+		due[e.ID] = time.Now().Add(min(time.Since(e.Created)/8, longest))
 	}
 	s.due = due
 	return nil

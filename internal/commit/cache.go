@@ -42,7 +42,7 @@ func (c *Cache) get(ctx context.Context, key string, p Pointer, read func(contex
 	if hit, ok := c.entries.GetIfPresent(key); ok && hit.pointer.Is(p) {
 		return hit.version, nil
 	}
-	v, err, _ := c.reads.Do(key+"\x00"+p.Identity+"\x00"+p.Location, func() (any, error) {
+	v, err, _ := c.reads.Do(key+"\x00"+p.Identity+p.UUID+"\x00"+p.Location, func() (any, error) {
 		v, err := read(context.WithoutCancel(ctx))
 		if err == nil {
 			c.put(key, p, v)

@@ -67,3 +67,17 @@ func TestAnUnreadableFileIsNeitherAMissingTableNorCached(t *testing.T) {
 		t.Errorf("got %v once the file was back, after %d faults", err, down.Fired())
 	}
 }
+
+func TestAFileThatLaterCommitsDeletedIsNotMissing(t *testing.T) {
+	g := newGatewayOf(t, recording, 0)
+	must(t, g.commit(setProperties(`"write.metadata.previous-versions-max": "1", "write.metadata.delete-after-commit.enabled": "true"`)))
+	for name, use := range map[string]func(){"load": func() { g.load() }, "commit": func() { must(t, g.commit(setProperties(`"k": "ours"`))) }} {
+		overtaken := g.faults.Inject(&drivertest.Fault{Op: objstore.OpGet, Times: 1, Do: func(objstore.Request) {
+			must(t, g.rival().commit(setProperties(`"`+name+`": "1"`)))
+			must(t, g.rival().commit(setProperties(`"`+name+`": "2"`)))
+		}})
+		if use(); overtaken.Fired() != 1 {
+			t.Errorf("the %s was overtaken %d times", name, overtaken.Fired())
+		}
+	}
+}

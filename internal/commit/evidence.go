@@ -31,7 +31,7 @@ func (c *Catalog) look(ctx context.Context, w Write) (sign, string, error) {
 	case Drop:
 		dropped := w.Swaps[0]
 		p, err := c.store.Load(ctx, dropped.ID)
-		if p.Identity == dropped.Prev.Identity {
+		if p.SameObject(dropped.Prev) {
 			return awaited, "it is still there", err
 		}
 		return landed, "it is gone", err
@@ -72,7 +72,7 @@ func (c *Catalog) lookForSwap(ctx context.Context, swap Swap) (sign, string, err
 
 	// First, because a register may bring back a file that was in the log all along.
 	after := slices.Index(history, swap.Prev.Location) + 1
-	followed := p.Identity == swap.Prev.Identity && after > 0 && after < len(history) && !slices.Contains(history[after:], swap.Next)
+	followed := p.SameObject(swap.Prev) && after > 0 && after < len(history) && !slices.Contains(history[after:], swap.Next)
 	switch {
 	case ours && table != nil && table.Holds(swap.Snapshots):
 		return landed, "the table holds its snapshot", nil
@@ -97,11 +97,11 @@ func (c *Catalog) lookForRename(ctx context.Context, w Write) (sign, string, err
 		return unclear, "", err
 	case source.Is(renamed.Prev):
 		return awaited, "it is still under its old name", nil
-	case source.Identity == renamed.Prev.Identity:
+	case source.SameObject(renamed.Prev):
 		return superseded, "it has been changed under its old name", nil
 	}
 	target, err := c.store.Load(ctx, w.To)
-	if target.Identity == renamed.Prev.Identity {
+	if target.SameObject(renamed.Prev) {
 		return landed, "it is under its new name", err
 	}
 	return unclear, "it is under neither name", err

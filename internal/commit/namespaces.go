@@ -73,9 +73,11 @@ func (c *Catalog) UpdateNamespace(ctx context.Context, ns names.Namespace, set c
 			removed = append(removed, key)
 		}
 	}
-	err = untilWon(func() error {
-		return errorOf(c.send(ctx, Write{Action: UpdateNamespace, Namespace: ns, Set: set, Remove: remove}, ledger.Receipt{Removed: removed}))
-	})
+	w := Write{Action: UpdateNamespace, Namespace: ns, Set: set, Remove: remove}
+	if shows(before, w) {
+		return nil, nil // a write that changes nothing could never be seen to land
+	}
+	err = untilWon(func() error { return errorOf(c.send(ctx, w, ledger.Receipt{Removed: removed})) })
 	if err != nil {
 		return nil, err
 	}

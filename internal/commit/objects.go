@@ -55,6 +55,9 @@ func (c *Catalog) Register(ctx context.Context, kind catalog.Kind, id names.ID, 
 			err = c.checkLocations(v.metadata, nil)
 		}
 		switch {
+		case err == nil && prev.Location == metadataLocation:
+			c.versions.forget(c.key(id))
+			return stay(v), nil // a swap that changes nothing could never be seen to land
 		case err == nil:
 			return step{next: v}, nil
 		case errs.Is(err, errs.NotFound), errs.Is(err, errs.TooLarge):

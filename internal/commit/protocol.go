@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,8 @@ func (c *Catalog) commit(ctx context.Context, edits []edit) ([]catalog.Loaded, e
 	for lost := 0; ; lost++ {
 		swaps, steps, err := c.plan(ctx, edits)
 		switch {
+		case lostRace(err) && lost < maxLostRaces:
+			continue
 		case err != nil:
 			return nil, err
 		case len(steps) == 1 && steps[0].next == steps[0].base:
@@ -103,31 +106,41 @@ func results(steps []step) []catalog.Loaded {
 // plan works out each edit against the store's own pointer, and changes nothing.
 func (c *Catalog) plan(ctx context.Context, edits []edit) ([]Swap, []step, error) {
 	swaps, steps := make([]Swap, len(edits)), make([]step, len(edits))
+	var failure error
 	for i, e := range edits {
-		prev, err := c.store.Load(ctx, e.id)
-		if err != nil {
+		var err error
+		if swaps[i], steps[i], err = c.planOne(ctx, e); err != nil && len(edits) > 1 {
+			err = fmt.Errorf("%w (in the change to %s)", err, e.id)
+		}
+		// A refusal stands only once every table has shown that this is no duplicate.
+		if err != nil && (!errs.KindOf(err).Final() || lostRace(err)) {
 			return nil, nil, err
 		}
-		s, err := e.plan(ctx, prev)
-		if err == nil && !prev.Exists() {
-			err = c.checkNoLateDrop(ctx, e.id)
-		}
-		if err != nil && len(edits) > 1 {
-			return nil, nil, fmt.Errorf("%w (in the change to %s)", err, e.id)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		steps[i] = s
-		swaps[i] = Swap{
-			ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location,
-			UUID: s.next.metadata.UUID(), Snapshots: s.snapshots, Metadata: s.next.metadata,
-		}
-		if s.base != nil {
-			swaps[i].Base = s.base.metadata
-		}
+		failure = cmp.Or(failure, err)
 	}
-	return swaps, steps, ctx.Err()
+	return swaps, steps, cmp.Or(failure, ctx.Err())
+}
+
+func (c *Catalog) planOne(ctx context.Context, e edit) (Swap, step, error) {
+	prev, err := c.store.Load(ctx, e.id)
+	if err != nil {
+		return Swap{}, step{}, err
+	}
+	s, err := e.plan(ctx, prev)
+	if err == nil && !prev.Exists() {
+		err = c.checkNoLateDrop(ctx, e.id)
+	}
+	if err != nil {
+		return Swap{}, step{}, err
+	}
+	swap := Swap{
+		ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location,
+		UUID: s.next.metadata.UUID(), Snapshots: s.snapshots, Metadata: s.next.metadata,
+	}
+	if s.base != nil {
+		swap.Base = s.base.metadata
+	}
+	return swap, s, nil
 }
 
 // publish writes the new files and swaps the pointers.

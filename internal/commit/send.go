@@ -11,7 +11,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
-	"github.com/lakegate/lakegate/internal/names"
 )
 
 // maxLostRaces bounds how often one write starts again. It needs no pause in
@@ -55,6 +54,9 @@ func (c *Catalog) send(ctx context.Context, w Write, receipt ledger.Receipt) Out
 		if needsIntent && !intended {
 			intended, d.entry = true, d.newEntry(holder, receipt)
 			if err := c.ledger.Intend(ctx, d.entry); err != nil {
+				return err
+			}
+			if err := c.abandonEarlierDrops(ctx, w); err != nil {
 				return err
 			}
 		}
@@ -126,34 +128,4 @@ func (d *doubt) newEntry(holder string, receipt ledger.Receipt) ledger.Entry {
 		panic(err) // only strings and numbers
 	}
 	return ledger.Entry{ID: d.ID, Catalog: d.name, Holder: holder, Created: time.Now(), Details: details}
-}
-
-// dropGuard is how long a drop that is in doubt keeps its name from being used again.
-const dropGuard = 10 * time.Minute
-
-// checkNoLateDrop refuses to put anything under a name that an unconditional
-// drop may still be on its way to. An id with no Name is a namespace.
-func (c *Catalog) checkNoLateDrop(ctx context.Context, id names.ID) error {
-	if c.store.Conditional(Write{Action: Drop}) {
-		return nil
-	}
-	entries, err := c.ledger.Unsettled(ctx, c.name)
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		var w stored
-		if !Action(e.Operation).drops() || json.Unmarshal(e.Write, &w) != nil {
-			continue
-		}
-		dropped := names.ID{Namespace: w.Namespace}
-		if w.Action == Drop {
-			dropped = w.Swaps[0].ID
-		}
-		if left := dropGuard - time.Since(e.Created); left > 0 && c.key(dropped) == c.key(id) {
-			return errs.Conflict.Errorf("a drop of %s is in doubt and could still arrive, so the name cannot be used for %s, "+
-				"or until entry %s is closed with `lakegate commits close`", e.Names[0], left.Round(time.Second), e.ID)
-		}
-	}
-	return nil
 }

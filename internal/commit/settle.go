@@ -39,13 +39,9 @@ func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, d.settleTimeout/16) {
 		state, evidence, err := d.examine(looking, remedy{resend: true, fence: time.Since(began) >= d.settleTimeout/2})
 		if err == nil {
-			d.entry.Evidence = evidence
+			d.entry.State, d.entry.Evidence = state, evidence
 		}
-		if state == ledger.Applied || state == ledger.Refused {
-			d.entry.State = state
-			break
-		}
-		if errors.Is(err, ledger.ErrLeaseEnded) || !sleep(looking, pause) {
+		if state == ledger.Applied || state == ledger.Refused || errors.Is(err, ledger.ErrLeaseEnded) || !sleep(looking, pause) {
 			break
 		}
 	}

@@ -221,12 +221,11 @@ func TestADropInDoubtKeepsItsNameForAWhile(t *testing.T) {
 			eachStore(t, func(t *testing.T, g *gateway) {
 				drop := func() error { return writes["drop"](t.Context(), g) }
 				g.strand(drop)
-				g.settle()
-				entry := g.wantLedger(ledger.Abandoned)[0]
 
 				// That the table is gone does not show that the first drop has arrived.
 				must(t, drop())
 				g.settle()
+				entry := g.wantLedger(ledger.Abandoned)[0]
 				g.create("other")
 				_, err := g.CreateTable(t.Context(), id("t"), icebergtest.Definition(1))
 				wantKind(t, err, errs.Conflict)
@@ -235,6 +234,25 @@ func TestADropInDoubtKeepsItsNameForAWhile(t *testing.T) {
 				g.create("t")
 			}, conditional)
 		})
+	}
+}
+
+func TestAWriteThatChangesNothingIsNotSent(t *testing.T) {
+	eachStore(t, func(t *testing.T, g *gateway) {
+		g.loseRequest()
+		_, err := g.UpdateNamespace(t.Context(), names.Namespace{"ns"}, nil, []string{"absent"})
+		must(t, err)
+		_, err = g.Register(t.Context(), catalog.Table, id("t"), "file://"+g.metadataFiles()[0], true)
+		if err != nil || g.store.intercepted != 0 {
+			t.Errorf("got %v after %d sends, want success after none", err, g.store.intercepted)
+		}
+	}, unconditional)
+}
+
+func TestALearnedUUIDDoesNotMakeAnotherObject(t *testing.T) {
+	bare, learned, other := commit.Pointer{Identity: "1"}, commit.Pointer{Identity: "1", UUID: "a"}, commit.Pointer{Identity: "1", UUID: "b"}
+	if !bare.SameObject(learned) || learned.SameObject(other) || bare.SameObject(commit.Pointer{}) {
+		t.Error("a UUID must count only where both pointers have one")
 	}
 }
 

@@ -61,15 +61,21 @@ type Session interface {
 type Pointer struct {
 	Kind     catalog.Kind `json:"kind"`
 	Location string       `json:"location"` // of the metadata file; empty for catalog.Foreign
-	// Identity tells this object from any other that had its name or its
-	// metadata path. Commits and renames do not change it.
+	// Identity and UUID tell this object from any other that had its name or its
+	// metadata path. Commits and renames change neither, but a store may learn the UUID late.
 	Identity string `json:"identity"`
+	UUID     string `json:"uuid,omitzero"`
 	// Previous is the file that Location replaced, if the store knows it.
 	Previous string `json:"-"`
 }
 
 // Exists reports whether anything holds the name.
 func (p Pointer) Exists() bool { return p.Kind != 0 }
+
+// SameObject reports whether p and other are versions of one object.
+func (p Pointer) SameObject(other Pointer) bool {
+	return p.Identity == other.Identity && (p.UUID == other.UUID || p.UUID == "" || other.UUID == "")
+}
 
 // Is reports whether p and other are the same version of the same object.
 func (p Pointer) Is(other Pointer) bool {

@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -90,7 +91,25 @@ func (c *Catalog) CommitTables(ctx context.Context, commits []catalog.TableCommi
 			return c.planChange(ctx, commit, prev)
 		}}
 	}
-	return c.commit(ctx, edits)
+	loaded, err := c.commit(ctx, edits)
+	if errors.Is(err, errDuplicate) {
+		return c.answerDuplicate(ctx, commits)
+	}
+	return loaded, err
+}
+
+// errDuplicate says that a table holds the request's snapshot, so the whole
+// request has been applied before. Given a refusal, a client would delete live files.
+var errDuplicate = errors.New("the request has been applied before")
+
+func (c *Catalog) answerDuplicate(ctx context.Context, commits []catalog.TableCommit) (loaded []catalog.Loaded, err error) {
+	loaded = make([]catalog.Loaded, len(commits))
+	for i, commit := range commits {
+		if loaded[i], err = c.LoadTable(ctx, commit.ID, catalog.AllSnapshots); err != nil {
+			return nil, errs.OutcomeUnknown.Errorf("the request has been applied before, and must not be run again, but its result cannot be read: %w", err)
+		}
+	}
+	return loaded, nil
 }
 
 func (c *Catalog) planStagedCreate(ctx context.Context, commit catalog.TableCommit, prev Pointer) (step, error) {
@@ -114,17 +133,14 @@ func (c *Catalog) planChange(ctx context.Context, commit catalog.TableCommit, pr
 	}
 	before := base.metadata.(*iceberg.Table)
 	table, err := commit.Change.Apply(before, base.location, time.Now())
-	switch {
-	case err == nil:
-		s, err := c.advance(base, table)
-		s.snapshots = commit.Change.Snapshots()
-		return s, err
-	case errs.Is(err, errs.Conflict) && before.Holds(commit.Change.Snapshots()):
-		// A resent commit conflicts with itself. Told so, a client would delete live files.
-		return stay(base), nil
-	default:
+	if err != nil && before.Holds(commit.Change.Snapshots()) {
+		return step{}, errDuplicate
+	} else if err != nil {
 		return step{}, err
 	}
+	s, err := c.advance(base, table)
+	s.snapshots = commit.Change.Snapshots()
+	return s, err
 }
 
 // UnregisterTable implements [catalog.Tables].

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -42,12 +43,15 @@ func (c *Catalog) lookUp(ctx context.Context, kind catalog.Kind, id names.ID) (P
 }
 
 // current returns the latest version of an object, for a reader.
-func (c *Catalog) current(ctx context.Context, kind catalog.Kind, id names.ID) (*version, error) {
-	p, err := c.lookUp(ctx, kind, id)
-	if err != nil {
-		return nil, err
-	}
-	return c.open(ctx, kind, id, p)
+func (c *Catalog) current(ctx context.Context, kind catalog.Kind, id names.ID) (v *version, err error) {
+	err = untilWon(func() error {
+		p, err := c.lookUp(ctx, kind, id)
+		if err == nil {
+			v, err = c.open(ctx, kind, id, p)
+		}
+		return err
+	})
+	return v, err
 }
 
 // open returns the version that p, the pointer of id, points at, if that is of the given kind.
@@ -62,6 +66,10 @@ func (c *Catalog) open(ctx context.Context, kind catalog.Kind, id names.ID, p Po
 	case err == nil:
 		return v, nil
 	case errs.Is(err, errs.NotFound):
+		// Later commits may have deleted the file since p was read.
+		if now, err := c.store.Load(ctx, id); err != nil || !now.Is(p) {
+			return nil, cmp.Or(err, ErrMoved)
+		}
 		// Java's wording, which clients match.
 		return nil, errs.NotFound.Errorf("Failed to open input stream for file: %s (%s is registered, but its metadata file is missing)", p.Location, id)
 	case errs.Is(err, errs.Invalid), errs.Is(err, errs.TooLarge):

@@ -57,6 +57,11 @@ var kindNames = [...]string{
 // String returns a stable label, fit for logs and metrics.
 func (k Kind) String() string { return kindNames[k] }
 
+// Final reports whether a failure of kind k is the request's own, rather than the moment's.
+func (k Kind) Final() bool {
+	return !slices.Contains([]Kind{Internal, Corrupt, Throttled, Unavailable, OutcomeUnknown}, k)
+}
+
 // MarshalText stores a kind by its label.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 

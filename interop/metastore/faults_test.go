@@ -78,7 +78,7 @@ var writes = []write{
 
 func testFaultyWrites(f *fixture) {
 	for _, w := range writes {
-		thrown := wire.Struct{{ID: w.metaSlot, Value: wire.Args(wire.String("a listener failed"))}}
+		thrown := wire.Struct{{ID: w.metaSlot, Value: wire.Args(wire.String("java.lang.IllegalStateException: Event not set up correctly"))}}
 		for _, tc := range []struct {
 			fault      string
 			action     faultproxy.Action

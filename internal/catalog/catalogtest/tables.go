@@ -81,6 +81,20 @@ func testResentCommit(f *fixture) {
 	f.equal("the answer to a resend", f.must(f.commit(id, first)).MetadataLocation, latest.MetadataLocation)
 	f.fails(errs.Conflict, errOf(f.commit(id, icebergtest.AppendJSON(0, 3, 3))))
 	f.holds(catalog.Table, id, latest)
+
+	// A snapshot that is only staged has no ref to conflict on.
+	staged := tableCommit(id, icebergtest.AppendJSON(2, 4, 3))
+	staged.Change.Requirements, staged.Change.Updates = nil, staged.Change.Updates[:1]
+	commits := []catalog.TableCommit{staged}
+	if f.harness.has(MultiTableTransactions) {
+		// The table that fails comes first, and has no snapshot to show.
+		commits = []catalog.TableCommit{tableCommit(f.id("u"), createAt(read(latest).Location+"-u", strangerUUID)), staged}
+	}
+	once, err := f.cat.CommitTables(f.ctx, commits)
+	f.ok(err)
+	twice, err := f.cat.CommitTables(f.ctx, commits)
+	f.ok(err)
+	f.equal("the answer to a resend with no ref", twice, once)
 }
 
 // Writers to different branches pass each other's requirements, and clash only on the sequence number.

@@ -73,7 +73,7 @@ func attempt[T any](ctx context.Context, l *ledger.Ledger, claim *ledger.Claim, 
 	switch kind := errs.KindOf(err); {
 	case err == nil:
 		answer.Receipt = r.receipt(result)
-	case isFinal(kind):
+	case kind.Final():
 		answer.Failure = &ledger.Failure{Kind: kind, Message: err.Error()}
 	default:
 		return result, errors.Is(err, ledger.ErrClaimLost), err
@@ -87,14 +87,4 @@ func attempt[T any](ctx context.Context, l *ledger.Ledger, claim *ledger.Claim, 
 	// A refusal makes a client delete its files, so none is given that another attempt could still overturn.
 	return result, errors.Is(unsaved, ledger.ErrClaimLost), errs.OutcomeUnknown.Errorf(
 		"this attempt was refused (%w), but that could not be recorded; retry with the same Idempotency-Key: %w", err, unsaved)
-}
-
-// isFinal reports whether a failure is the request's own, rather than the moment's.
-func isFinal(kind errs.Kind) bool {
-	switch kind {
-	case errs.Internal, errs.Corrupt, errs.Throttled, errs.Unavailable, errs.OutcomeUnknown:
-		return false
-	default:
-		return true
-	}
 }

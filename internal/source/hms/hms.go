@@ -150,7 +150,8 @@ func entryOf(t hive.Table) entry {
 	pointer := commit.Pointer{
 		Location: params[paramLocation],
 		Previous: params[paramPrevious],
-		Identity: fmt.Sprintf("%s/%d/%d", params[paramUUID], t.CreateTime(), t.ID()),
+		Identity: fmt.Sprintf("%d/%d", t.CreateTime(), t.ID()),
+		UUID:     params[paramUUID], // PyIceberg sets none
 	}
 	switch typ := params[paramType]; {
 	case pointer.Location != "" && strings.EqualFold(typ, typeTable):

@@ -34,10 +34,10 @@ func (s *session) rename(ctx context.Context, from, to names.ID, prev commit.Poi
 			return nil, err
 		}
 		arrived, err := s.read(ctx, target)
-		switch stayed := left.pointer.Identity == prev.Identity; {
+		switch stayed := left.pointer.SameObject(prev); {
 		case err != nil:
 			return nil, err
-		case !stayed && arrived.pointer.Identity == prev.Identity:
+		case !stayed && arrived.pointer.SameObject(prev):
 			return commit.Applied{}, nil
 		case !stayed:
 			return overtaken(failure), nil
@@ -65,7 +65,7 @@ func (s *session) drop(ctx context.Context, id names.ID, prev commit.Pointer) co
 			return nil, err
 		case hive.Threw(failure, hive.NoSuchObject):
 			return refuse(commit.ErrMoved), nil
-		case now.pointer.Identity == prev.Identity:
+		case now.pointer.SameObject(prev):
 			return refuse(failure), nil
 		}
 		return commit.Applied{}, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/catalog"
@@ -35,7 +36,26 @@ func (s *session) write(ctx context.Context, call func() error, judge verdict) c
 	if err != nil {
 		return commit.InDoubt{Cause: fmt.Errorf("%w; and then: %w", failure, err)}
 	}
+	if !isApplied(outcome) && !provesRefusal(failure) {
+		return commit.InDoubt{Cause: failure}
+	}
 	return outcome
+}
+
+// earlyFailures are parts of the MetaExceptions that a server raises before it asks its database to commit.
+var earlyFailures = []string{
+	"The table has been modified", "Event not set up correctly",
+	"AccessControlException", "Permission denied", "not permitted", "AuthorizationException",
+	"is not a directory or unable to create one", "Unable to create database", "Failed to create external path",
+	"Insert of object", "Update of object", "Put request failed", "Add request failed", "Error executing SQL query", "Comparisons between",
+}
+
+// provesRefusal reports whether an exception, and a reload that shows no sign
+// of the write, rule it out. A MetaException that is not known could be the
+// server's own lost COMMIT, which may yet take effect.
+func provesRefusal(failure error) bool {
+	return !hive.Threw(failure, hive.Meta) || lacksFileSystem(failure) ||
+		slices.ContainsFunc(earlyFailures, func(text string) bool { return metaSays(failure, text) })
 }
 
 // begin locks a name and any others, unless its writers take no lock. It returns
@@ -92,10 +112,10 @@ func (s *session) alter(ctx context.Context, name hive.TableName, expected strin
 }
 
 // overtaken judges a write after which other writers have left no trace of it
-// either way. Only a MetaException can follow a change, and not the one for a
-// failed condition.
+// in the pointer. A server runs a call again after trouble with its database,
+// so even a failed condition or a taken name can follow the write's own success.
 func overtaken(failure error) commit.Outcome {
-	if hive.Threw(failure, hive.Meta) && !metaSays(failure, "The table has been modified") {
+	if hive.Threw(failure, hive.Meta) || hive.Threw(failure, hive.AlreadyExists) {
 		return commit.InDoubt{Cause: failure}
 	}
 	return refuse(commit.ErrMoved)

@@ -71,13 +71,14 @@ func (s *Source) apply(ctx context.Context, q *state.Queries, w commit.Write) er
 var errForgotten = errors.New("the write is older than the record of writes")
 
 // Recall takes the write's id if it is still free. That waits for a
-// transaction in flight, and rules out any that comes later.
+// transaction in flight, and rules out any that comes later. It writes either
+// way, so that the answer waits for the disk and any standby as the write would have.
 func (s session) Recall(ctx context.Context, w commit.Write) (commit.Outcome, error) {
 	var found, applied bool
 	err := s.db.Write(ctx, func(q *state.Queries) error {
 		_, err := q.Exec(ctx, `
 			INSERT INTO operations (id, applied) SELECT $1, 0 FROM operations_horizon WHERE id <= $1
-			ON CONFLICT DO NOTHING`, w.ID)
+			ON CONFLICT (id) DO UPDATE SET applied = operations.applied`, w.ID)
 		if err == nil {
 			found, err = q.One(ctx, `SELECT applied = 1 FROM operations WHERE id = $1`, []any{w.ID}, &applied)
 		}
