@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full
+.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -27,3 +27,6 @@ interop:
 
 test-full: race
 	LAKEGATE_FULL=1 $(MAKE) interop
+
+bench-storage:
+	go test -tags interop -run '^$$' -bench DeleteAll -benchtime 1x -timeout 60m ./interop/storage
