@@ -68,9 +68,9 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 		return e.State
 	case err != nil:
 		evidence = "it cannot be settled yet: " + err.Error()
-	case e.State == ledger.Abandoned && state == ledger.Applied && d.Action.drops():
-		// The usual answer to an abandoned drop is another. Taking that for this one would free the name too soon.
-		state, evidence = ledger.Abandoned, evidence+", but perhaps by another drop, with this one still on its way"
+	case e.State == ledger.Abandoned && state == ledger.Applied && (d.Action.drops() || d.Action == Rename && !d.Conditional):
+		// The usual answer to an abandoned drop or rename is another. Taking that for this one would end the watch too soon.
+		state, evidence = ledger.Abandoned, evidence+", but perhaps by another "+string(d.Action)+", with this one still on its way"
 	case e.State == ledger.Abandoned && state == ledger.Applied && !d.Conditional:
 		evidence += ", though it landed only after it was abandoned: it may have overwritten what others wrote meanwhile"
 	}
