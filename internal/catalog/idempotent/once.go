@@ -80,11 +80,11 @@ func attempt[T any](ctx context.Context, l *ledger.Ledger, claim *ledger.Claim, 
 	}
 
 	unsaved := l.Answer(ctx, claim, answer)
-	answered = unsaved == nil
+	answered, lost = unsaved == nil, errors.Is(unsaved, ledger.ErrClaimLost)
 	if err == nil || answered {
-		return result, false, err
+		return result, lost, err
 	}
 	// A refusal makes a client delete its files, so none is given that another attempt could still overturn.
-	return result, errors.Is(unsaved, ledger.ErrClaimLost), errs.OutcomeUnknown.Errorf(
+	return result, lost, errs.OutcomeUnknown.Errorf(
 		"this attempt was refused (%w), but that could not be recorded; retry with the same Idempotency-Key: %w", err, unsaved)
 }

@@ -54,6 +54,15 @@ func TestHistories(t *testing.T) {
 	}
 }
 
+// These are past the usual range, and each found a fault. Any change in timing turns them into other histories.
+func TestSeedsThatOnceFailed(t *testing.T) {
+	t.Parallel()
+	dbs := openDatabases(t)
+	for _, seed := range []uint64{3563, 11617} {
+		play(t, dbs, seed).check(t, seed)
+	}
+}
+
 func TestASeedReplays(t *testing.T) {
 	t.Parallel()
 	first, second := openDatabases(t), openDatabases(t)
