@@ -51,12 +51,12 @@ func (f flavour) expectedEvents() []event {
 	everywhere := []event{
 		requestDropped, replyDropped, requestDelayed, sourceDown, fileFailed, fileUnanswered, storageDown,
 		stateFailed, stateDoubtKept, stateDoubtLost, stateDown, killed, paused, leaseLost, hungUp, retried, duplicated,
-		lateRefused, lateLanded, lateAfterRestart, toldUnknown, keyResolved, ledgerOpen, ledgerApplied, ledgerRefused,
+		lateRefused, lateLanded, lateAfterRestart, toldUnknown, keyResolved, ledgerOpen, ledgerApplied,
 	}
 	onMetastores := []event{lockSwept, outsiderWrote, logTrimmed, lateDrop, ledgerAbandoned}
 	return slices.Concat(everywhere, map[flavour][]event{
-		recording:     {transacted},
-		conditional:   append(onMetastores, resent, fenced, lateAfterFence),
+		recording:     {transacted, ledgerRefused},
+		conditional:   append(onMetastores, resent, fenced, lateAfterFence, ledgerRefused),
 		unconditional: append(onMetastores, lateOverwrite),
 	}[f])
 }

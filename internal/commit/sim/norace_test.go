@@ -2,4 +2,4 @@
 
 package sim
 
-const defaultHistories = 2000
+const defaultHistories = fullRun

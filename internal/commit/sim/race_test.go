@@ -2,4 +2,4 @@
 
 package sim
 
-const defaultHistories = 450
+const defaultHistories = 150

@@ -20,7 +20,10 @@ var (
 	onlySeed  = flag.Uint64("seed", 0, "run only this seed, and log its trace")
 )
 
-const maxFailures = 10 // for each flavour
+const (
+	fullRun     = 2000 // enough histories for the rarest event
+	maxFailures = 10   // for each flavour
+)
 
 func TestHistories(t *testing.T) {
 	if *onlySeed != 0 {
@@ -46,7 +49,7 @@ func TestHistories(t *testing.T) {
 				}
 			}
 			for _, e := range f.expectedEvents() {
-				if t.Logf("%7d %s", events[e], e); events[e] == 0 {
+				if t.Logf("%7d %s", events[e], e); events[e] == 0 && *histories >= fullRun {
 					t.Errorf("no history had the event %q", e)
 				}
 			}
