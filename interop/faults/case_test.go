@@ -22,10 +22,11 @@ type play struct {
 	*trial
 	op operation
 	point
-	before world
-	gate   gateway
-	req    request
-	theirs []claim
+	before    world
+	gate      gateway
+	req       request
+	theirs    []claim
+	delivered bool
 }
 
 // run plays one case, checks it, and says how it ended.
@@ -100,11 +101,11 @@ func (p *play) provoke() (answer, *faultproxy.Fault) {
 		p.Fatalf("the fault fired %d times, and the answer was %v", fault.Fired(), a)
 	}
 	<-struck
-	defer func() { <-rivalDone }()
-	p.checkFirst(a)
 	if p.killed {
 		p.gate.Start()
 	}
+	<-rivalDone
+	p.checkFirst(a)
 	return a, fault
 }
 
@@ -128,7 +129,7 @@ func (p *play) compete() {
 // withheld reports whether the source did not get the decisive message in time.
 func (p *play) withheld() bool { return p.at == p.decisive && p.action != faultproxy.DropReply }
 
-func (p *play) mustAbandon() bool { return p.withheld() && p.cannotFence(p.op, p.killed) }
+func (p *play) mustAbandon() bool { return p.withheld() && p.cannotFence(p.op) }
 
 // staysOpen reports whether PostgreSQL is left waiting for a COMMIT of ours, perhaps for longer than the request lasts.
 func (p *play) staysOpen() bool { return p.atCommit() && p.action == faultproxy.DeliverLate }
@@ -202,6 +203,7 @@ func (p *play) deliver(late *faultproxy.Fault, told answer) (erased bool) {
 	}
 	p.checkTruth(told, false)
 	late.Deliver()
+	p.delivered = true
 	now, ours := p.observe(p.op.kind), claim{write: p.op.ours, applied: true}
 	return !explains(p.before, ours, p.theirs, now) && replay(p.before, []claim{ours}, now)
 }
@@ -221,8 +223,11 @@ func (p *play) checkTruth(told answer, erased bool) (ending string) {
 		if told.unknown() {
 			ending = l.namedBy(told).State
 		}
+		// A drop that lands once it is abandoned cannot be told from someone else's, and stays so.
+		landed := ending == applied || ending == abandoned && p.op.class == removal && p.delivered &&
+			explains(p.before, claim{p.op.ours, told, true}, theirs, now)
 		return ending != "" && (l.count(applied) == 0 || l.count(applied) == 1 && ending == applied) &&
-			explains(p.before, claim{p.op.ours, told, ending == applied}, theirs, now)
+			explains(p.before, claim{p.op.ours, told, landed}, theirs, now)
 	}
 	// Only an abandoned entry has still to catch up.
 	var ok bool

@@ -58,15 +58,15 @@ func (p point) match() func(faultproxy.Call) bool {
 }
 
 // points lists every fault at every message: without a key, alone and with a rival; and under a key with a kill.
-// The decisive message gets the other mixtures too, and the messages that a key adds get a fault with no kill.
-func points(plain, keyed script) (all []point) {
+// The decisive message gets the other mixtures too, as do an append's messages about its key, which any write would send.
+func points(op operation, plain, keyed script) (all []point) {
 	for _, action := range slices.Sorted(maps.Keys(actions)) {
 		for at := range plain.messages {
 			all = append(all, point{script: plain, at: at, action: action}, point{script: plain, at: at, action: action, rival: true})
 		}
 		for at, message := range keyed.messages {
 			p := point{script: keyed, at: at, action: action, keyed: true}
-			if at == keyed.decisive || !slices.Contains(plain.messages, message) {
+			if at == keyed.decisive || op.name == "append" && !slices.Contains(plain.messages, message) {
 				all = append(all, p)
 			}
 			p.killed = true
@@ -112,7 +112,7 @@ func testMatrix(t *testing.T, s *site) {
 		running.Go(func() {
 			t.Run(op.name, func(t *testing.T) {
 				var cases sync.WaitGroup
-				for _, p := range sample(points(s.studio.record(t, op, ""), s.studio.record(t, op, uuid.NewString())), op.name) {
+				for _, p := range sample(points(op, s.studio.record(t, op, ""), s.studio.record(t, op, uuid.NewString())), op.name) {
 					slots <- struct{}{}
 					cases.Go(func() {
 						defer func() { <-slots }()

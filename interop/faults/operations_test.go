@@ -6,9 +6,10 @@ package faults
 type class int
 
 const (
-	creation      class = iota // conditional on the name being free
-	alteration                 // conditional on some servers
-	unconditional              // a drop, or a change to a database
+	creation   class = iota
+	alteration       // of a table or view
+	databaseChange
+	removal
 )
 
 // operation is a write that the matrix puts through every fault.
@@ -21,10 +22,9 @@ type operation struct {
 	rival []write // made in turn, starting when the fault fires
 }
 
-// cannotFence reports whether the design lets a write end as abandoned, if it is not seen to land.
-func (s *site) cannotFence(op operation, outlivedRequest bool) bool {
-	return s.isMetastore() &&
-		(op.class == unconditional || op.class == alteration && !s.conditional || op.class == creation && outlivedRequest)
+// cannotFence reports whether a write that does not arrive has to end as abandoned.
+func (s *site) cannotFence(op operation) bool {
+	return s.isMetastore() && (op.class != alteration || !s.conditional)
 }
 
 func operations(s *site) []operation {
@@ -41,12 +41,12 @@ func operations(s *site) []operation {
 
 	ops := []operation{
 		{"create namespace", creation, tables, nil, createNamespace("ours"), []write{createNamespace("rival1"), updateNamespace("rival2")}},
-		{"update namespace", unconditional, tables, empty, updateNamespace("ours"), []write{updateNamespace("rival1")}},
-		{"drop namespace", unconditional, tables, empty, dropNamespace(), []write{tables.create("t", "rival1")}},
+		{"update namespace", databaseChange, tables, empty, updateNamespace("ours"), []write{updateNamespace("rival1")}},
+		{"drop namespace", removal, tables, empty, dropNamespace(), []write{tables.create("t", "rival1")}},
 		{"staged create", creation, tables, empty, stagedCreate("t", "ours"), claimName(tables)},
 		{"append", alteration, tables, table, firstAppend("t", "ours"), appends},
 		{"overwriting register", alteration, tables, table, tables.register("t", "ours", true), changes},
-		{"unregister", unconditional, tables, table, unregister("t"), reuseName(tables)},
+		{"unregister", removal, tables, table, unregister("t"), reuseName(tables)},
 		{"replace view", alteration, views, with(views.create("t", "setup")), views.change("t", "ours"), []write{views.change("t", "rival1")}},
 	}
 	for k, noun := range map[kind]string{tables: " table", views: " view"} {
@@ -55,7 +55,7 @@ func operations(s *site) []operation {
 			operation{"create" + noun, creation, k, empty, k.create("t", "ours"), claimName(k)},
 			operation{"register" + noun, creation, k, empty, k.register("t", "ours", false), claimName(k)},
 			operation{"rename" + noun, alteration, k, object, k.rename("t", "u"), reuseName(k)},
-			operation{"drop" + noun, unconditional, k, object, k.drop("t"), reuseName(k)},
+			operation{"drop" + noun, removal, k, object, k.drop("t"), reuseName(k)},
 		)
 	}
 	if !s.isMetastore() {
