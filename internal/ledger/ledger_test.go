@@ -75,12 +75,12 @@ func wantDoubts(t *testing.T, l *ledger.Ledger, want string) {
 	}
 }
 
-func claim(t *testing.T, l *ledger.Ledger, key string) *ledger.Claim {
+func claim(t *testing.T, l *ledger.Ledger) *ledger.Claim {
 	t.Helper()
-	standing, err := l.Claim(t.Context(), key, "digest")
+	standing, err := l.Claim(t.Context(), "key", "digest")
 	c, ok := standing.(*ledger.Claim)
 	if !ok {
-		t.Fatalf("claiming %s gave %#v, %v", key, standing, err)
+		t.Fatalf("claiming the key gave %#v, %v", standing, err)
 	}
 	return c
 }
@@ -143,7 +143,7 @@ func TestWhatCouldNotBeWrittenIsWrittenLater(t *testing.T) {
 		intent := entry("clean", ledger.Applied)
 		intent.Holder = a.Holder()
 		must(t, a.Intend(t.Context(), intent))
-		held := claim(t, a, "key")
+		held := claim(t, a)
 		wantDoubts(t, b, "")
 
 		db.down = true
@@ -155,15 +155,15 @@ func TestWhatCouldNotBeWrittenIsWrittenLater(t *testing.T) {
 		if left, err := b.Unsettled(t.Context(), "lake"); db.failed != 3 || len(left) != 1 || left[0].ID != "doubt" {
 			t.Errorf("after %d failed writes, the unsettled are %+v, %v", db.failed, left, err)
 		}
-		claim(t, b, "key")
+		claim(t, b)
 	})
 }
 
 func TestAClaimThatWasTakenOverCanSendAndAnswerNothing(t *testing.T) {
 	withReplicas(t, func(t *testing.T, _ *flakyDB, a, b *ledger.Ledger) {
-		stale := claim(t, a, "key")
+		stale := claim(t, a)
 		tickFor(t, 7*time.Second, b)
-		claim(t, b, "key")
+		claim(t, b)
 
 		a.Release(t.Context(), stale)
 		for _, err := range []error{a.Intend(stale.Context(t.Context()), entry("e", "")), a.Answer(t.Context(), stale, ledger.Answer{})} {
@@ -182,7 +182,7 @@ func TestExpiry(t *testing.T) {
 		for _, s := range []ledger.State{ledger.Abandoned, ledger.Applied, ledger.Open} {
 			a.Save(t.Context(), entry(string(s), s))
 		}
-		must(t, a.Answer(t.Context(), claim(t, a, "key"), ledger.Answer{}))
+		must(t, a.Answer(t.Context(), claim(t, a), ledger.Answer{}))
 		after := func(d time.Duration) {
 			time.Sleep(d)
 			must(t, a.Expire(t.Context()))
@@ -198,7 +198,7 @@ func TestExpiry(t *testing.T) {
 lakegate_oldest_open_commit_age_seconds 3540
 `), "lakegate_oldest_open_commit_age_seconds"))
 		after(2 * time.Minute)
-		claim(t, a, "key")
+		claim(t, a)
 
 		after(6 * 24 * time.Hour)
 		wantDoubts(t, a, "abandoned=abandoned applied=applied open=abandoned")
