@@ -223,13 +223,13 @@ func testAbandonedDropGuardsItsName(tr *trial) {
 	tr.awaitEntry(gate, a, abandoned)
 	equal(tr.T, "faults and drops", []int{fault.Fired(), len(calls(proxy, "drop_table"))}, []int{1, 1})
 
+	tr.do(tables.drop("t"))
 	create := tables.create("t", "ours").request(tr)
 	refusal := gate.send(create)
 	e := tr.ledger(gate).namedBy(refusal)
 	equal(tr.T, "the refusal, and the entry that it names", fmt.Sprint(refusal.status, " ", e.State), "409 abandoned")
 
 	tr.must(gate, post("/admin/v1/commits/"+e.ID+"/close", ""))
-	tr.do(tables.drop("t"))
 	tr.must(gate, create)
 	tr.expectWriters("ours")
 }
