@@ -223,8 +223,8 @@ func (p *play) checkTruth(told answer, erased bool) (ending string) {
 		if told.unknown() {
 			ending = l.namedBy(told).State
 		}
-		// A drop that lands once it is abandoned cannot be told from someone else's, and stays so.
-		landed := ending == applied || ending == abandoned && p.op.class == removal && p.delivered &&
+		// A drop or rename that lands once it is abandoned cannot be told from someone else's, and stays so.
+		landed := ending == applied || ending == abandoned && (p.op.class == removal || p.op.class == renaming) && p.delivered &&
 			explains(p.before, claim{p.op.ours, told, true}, theirs, now)
 		return ending != "" && (l.count(applied) == 0 || l.count(applied) == 1 && ending == applied) &&
 			explains(p.before, claim{p.op.ours, told, landed}, theirs, now)

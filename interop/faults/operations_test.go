@@ -8,6 +8,7 @@ type class int
 const (
 	creation   class = iota
 	alteration       // of a table or view
+	renaming
 	databaseChange
 	removal
 )
@@ -24,7 +25,7 @@ type operation struct {
 
 // cannotFence reports whether a write that does not arrive has to end as abandoned.
 func (s *site) cannotFence(op operation) bool {
-	return s.isMetastore() && (op.class != alteration || !s.conditional)
+	return s.isMetastore() && (op.class != alteration && op.class != renaming || !s.conditional)
 }
 
 func operations(s *site) []operation {
@@ -54,7 +55,7 @@ func operations(s *site) []operation {
 		ops = append(ops,
 			operation{"create" + noun, creation, k, empty, k.create("t", "ours"), claimName(k)},
 			operation{"register" + noun, creation, k, empty, k.register("t", "ours", false), claimName(k)},
-			operation{"rename" + noun, alteration, k, object, k.rename("t", "u"), reuseName(k)},
+			operation{"rename" + noun, renaming, k, object, k.rename("t", "u"), reuseName(k)},
 			operation{"drop" + noun, removal, k, object, k.drop("t"), reuseName(k)},
 		)
 	}
