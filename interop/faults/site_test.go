@@ -34,7 +34,7 @@ type site struct {
 }
 
 func onMetastore(t *testing.T, version string) *site {
-	// On Derby, writers of different tables deadlock. Events would only cost time.
+	// On Derby, writers of different tables can stall each other past the settle timeout. Events would only cost time.
 	server := rig.Metastore(t, version, "hive.metastore.transactional.event.listeners=",
 		"javax.jdo.option.ConnectionURL=jdbc:postgresql://"+rig.Postgres(t).Addr+"/postgres?options=-c%20synchronous_commit=off",
 		"javax.jdo.option.ConnectionUserName=lakegate")
