@@ -24,6 +24,8 @@ type Catalog struct {
 	// Location is where new tables go. It and AllowedLocations are URIs once validated.
 	Location         string   `yaml:"location"`
 	AllowedLocations []string `yaml:"allowed_locations"`
+	ReadOnly         bool     `yaml:"read_only"`
+	Naming           `yaml:",inline"`
 	Metastore        `yaml:",inline"`
 }
 
@@ -37,6 +39,12 @@ type Metastore struct {
 	MaxConnections      int      `yaml:"max_connections"`
 	ConditionalAlter    bool     `yaml:"conditional_alter"`
 	SendExpectedPointer bool     `yaml:"send_expected_pointer"`
+
+	// ThriftListen is where Hive's clients are served; empty for nowhere.
+	ThriftListen   string      `yaml:"thrift_listen"`
+	ThriftInsecure bool        `yaml:"thrift_insecure"`
+	Consistency    Consistency `yaml:"consistency"`
+	VerifySample   float64     `yaml:"verify_sample"`
 }
 
 func (c *Catalog) setDefaults() {
@@ -87,6 +95,7 @@ func (c *Catalog) validate(r *report, path string) {
 		return
 	}
 
+	c.validateNaming(r, path)
 	c.Location = locationURI(r, path+".location", c.Location)
 	for i, location := range c.AllowedLocations {
 		c.AllowedLocations[i] = locationURI(r, fmt.Sprintf("%s.allowed_locations[%d]", path, i), location)
@@ -111,6 +120,9 @@ func (m *Metastore) validate(r *report, path string) {
 	positive(r, path+".max_connections", m.MaxConnections)
 	if m.ConditionalAlter && !m.SendExpectedPointer {
 		r.addf(path+".send_expected_pointer", "cannot be false under conditional_alter, which relies on it")
+	}
+	if m.VerifySample < 0 || m.VerifySample > 1 {
+		r.addf(path+".verify_sample", "want a share from 0 to 1, such as 0.01, got %v", m.VerifySample)
 	}
 }
 

@@ -4,7 +4,6 @@ package config
 import (
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"strconv"
 	"time"
@@ -44,6 +43,8 @@ func (c Commit) validate(r *report) {
 // Cache bounds what is kept in memory.
 type Cache struct {
 	MaxSize Size `yaml:"max_size"`
+	// UnannouncedTTL is the life of an entry that can change without an event.
+	UnannouncedTTL Duration `yaml:"unannounced_ttl"`
 }
 
 // Limits bound input. Sizes count after decompression.
@@ -75,7 +76,7 @@ func (c *Config) setDefaults() {
 		KeyLifetime:   Duration(30 * time.Minute),
 		KeepSettled:   Duration(7 * 24 * time.Hour),
 	}
-	c.Cache = Cache{MaxSize: 512 * MiB}
+	c.Cache = Cache{MaxSize: 512 * MiB, UnannouncedTTL: Duration(30 * time.Second)}
 	c.Limits = Limits{RequestSize: 64 * MiB, MetadataSize: 512 * MiB, ThriftMessageSize: 256 * MiB}
 	c.Log = Log{Level: slog.LevelInfo, Format: "text"}
 }
@@ -145,9 +146,7 @@ func (c *Config) applyFlags(r *report, flags Flags) {
 
 // validate checks c, and fills in the defaults that depend on other keys.
 func (c *Config) validate(r *report) {
-	if _, port, err := net.SplitHostPort(c.Listen); err != nil || !isPort(port) {
-		r.addf("listen", "want HOST:PORT, such as %s, got %q", DefaultListen, c.Listen)
-	}
+	c.validateListeners(r)
 	if c.Data == "" {
 		r.addf("data", "must not be empty")
 	}
@@ -155,6 +154,7 @@ func (c *Config) validate(r *report) {
 	c.validateCatalogs(r)
 	c.Commit.validate(r)
 	c.validateStorage(r)
+	positive(r, "cache.unannounced_ttl", c.Cache.UnannouncedTTL)
 	positive(r, "limits.request_size", c.Limits.RequestSize)
 	positive(r, "limits.metadata_size", c.Limits.MetadataSize)
 	positive(r, "limits.thrift_message_size", c.Limits.ThriftMessageSize)

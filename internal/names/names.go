@@ -1,4 +1,5 @@
-// Package names defines the identifiers of namespaces, tables and views.
+// Package names defines the identifiers of namespaces, tables and views, and the
+// rule that maps a source's names to local ones.
 package names
 
 import (
