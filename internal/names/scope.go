@@ -7,6 +7,7 @@ type Scope struct {
 	rule     *Rule
 	holds    holding
 	database string // the source's, unless it holds the databases
+	below    string // the levels between that and the names, for messages
 	renames  renames
 }
 
@@ -24,13 +25,13 @@ func (r *Rule) Namespaces(parent Namespace) Scope {
 	if len(parent) == 0 {
 		return r.databaseScope()
 	}
-	return Scope{rule: r, holds: nested, database: parent[0]}
+	return Scope{rule: r, holds: nested, database: parent[0], below: parent[1:].String()}
 }
 
 // Tables returns the scope of the tables and views in the source's namespace.
 func (r *Rule) Tables(ns Namespace) Scope {
 	if len(ns) > 1 {
-		return Scope{rule: r, holds: nested, database: ns[0]}
+		return Scope{rule: r, holds: nested, database: ns[0], below: ns[1:].String()}
 	}
 	renames, _ := lookup(r.tables, r.source, ns[0])
 	return Scope{rule: r, holds: tables, database: ns[0], renames: renames}
@@ -49,9 +50,12 @@ func (s Scope) shows(source string) bool {
 	}
 }
 
+// Renames reports whether a local name in s can differ from the source's, and so collide.
+func (s Scope) Renames() bool { return s.rule.NeedsListing() || len(s.renames.localOf) > 0 }
+
 // Transparent reports whether s hides nothing and changes no name.
 func (s Scope) Transparent() bool {
-	if s.rule.NeedsListing() || len(s.renames.localOf) > 0 {
+	if s.Renames() {
 		return false
 	}
 	if s.holds == databases {
@@ -137,13 +141,17 @@ func (s Scope) claim(holders map[string]string, local, source string) error {
 	return nil
 }
 
-// Collision is [Collision] for two names in s, shown with their database.
+// Collision is [Collision] for two names in s, written in full.
 func (s Scope) Collision(local, one, other string) error {
-	if s.holds != tables {
+	if s.holds == databases {
 		return Collision(local, one, other)
 	}
 	localDB, _ := s.rule.LocalDatabase(s.database)
-	return Collision(localDB+"."+local, s.database+"."+one, s.database+"."+other)
+	between := "."
+	if s.below != "" {
+		between += s.below + "."
+	}
+	return Collision(localDB+s.rule.shown(between)+local, s.database+between+one, s.database+between+other)
 }
 
 // shown returns the local form of a name that is not renamed.
