@@ -27,7 +27,7 @@ public class Flink {
               Map.of(
                   "type", "iceberg",
                   "catalog-type", "rest",
-                  "uri", session.url,
+                  "uri", session.url(name),
                   "warehouse", name,
                   "cache-enabled", "false"));
       session.settings.forEach(catalog::setString);

@@ -19,7 +19,7 @@ final class Session {
   private final PrintStream out = open(FileDescriptor.out);
   private final PrintStream err = open(FileDescriptor.err);
 
-  final String url;
+  private final List<String> urls;
   final List<String> catalogs;
   final Map<String, String> settings = new LinkedHashMap<>();
 
@@ -32,12 +32,20 @@ final class Session {
               e.printStackTrace(err);
               System.exit(1);
             });
-    url = args[0];
+    urls = List.of(args[0].split(","));
     catalogs = List.of(args[1].split(","));
     for (int i = 2; i < args.length; i++) {
       String[] pair = args[i].split("=", 2);
       settings.put(pair[0], pair[1]);
     }
+  }
+
+  String url(String catalog) {
+    return urls.get(urls.size() == 1 ? 0 : catalogs.indexOf(catalog));
+  }
+
+  boolean isMetastore(String catalog) {
+    return url(catalog).startsWith("thrift://");
   }
 
   /** Answers statements until standard input ends, then ends the process. */

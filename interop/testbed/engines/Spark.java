@@ -17,11 +17,19 @@ public class Spark {
       String catalog = "spark.sql.catalog." + name;
       builder
           .config(catalog, "org.apache.iceberg.spark.SparkCatalog")
-          .config(catalog + ".type", "rest")
-          .config(catalog + ".uri", session.url)
-          .config(catalog + ".warehouse", name)
+          .config(catalog + ".type", session.isMetastore(name) ? "hive" : "rest")
+          .config(catalog + ".uri", session.url(name))
           .config(catalog + ".cache-enabled", false);
-      session.settings.forEach((key, value) -> builder.config(catalog + "." + key, value));
+      if (session.isMetastore(name)) {
+        String scratch = System.getProperty("java.io.tmpdir");
+        builder
+            .enableHiveSupport()
+            .config("spark.hadoop.hive.metastore.uris", session.url(name))
+            .config("spark.hadoop.hive.exec.scratchdir", scratch + "/hive");
+      } else {
+        builder.config(catalog + ".warehouse", name);
+      }
+      session.settings.forEach((key, value) -> builder.config(key.startsWith("spark.") ? key : catalog + "." + key, value));
     }
     SparkSession spark = builder.getOrCreate();
     session.serve(

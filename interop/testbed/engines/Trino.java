@@ -1,5 +1,6 @@
 import io.airlift.log.Level;
 import io.airlift.log.Logging;
+import io.trino.plugin.hive.HivePlugin;
 import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.StandaloneQueryRunner;
@@ -19,17 +20,18 @@ public class Trino {
                 .setTimeZoneKey(TimeZoneKey.UTC_KEY)
                 .build());
     trino.installPlugin(new IcebergPlugin());
+    trino.installPlugin(new HivePlugin());
     for (String name : session.catalogs) {
-      var catalog =
-          new HashMap<>(
-              Map.of(
-                  "iceberg.catalog.type", "rest",
-                  "iceberg.rest-catalog.uri", session.url,
-                  "iceberg.rest-catalog.warehouse", name,
-                  "fs.local.enabled", "true",
-                  "local.location", "/"));
+      var catalog = new HashMap<>(Map.of("fs.local.enabled", "true", "local.location", "/"));
+      if (session.isMetastore(name)) {
+        catalog.put("hive.metastore.uri", session.url(name));
+      } else {
+        catalog.put("iceberg.catalog.type", "rest");
+        catalog.put("iceberg.rest-catalog.uri", session.url(name));
+        catalog.put("iceberg.rest-catalog.warehouse", name);
+      }
       catalog.putAll(session.settings);
-      trino.createCatalog(name, "iceberg", catalog);
+      trino.createCatalog(name, session.isMetastore(name) ? "hive" : "iceberg", catalog);
     }
     session.serve(
         sql -> {
