@@ -1,5 +1,3 @@
-// Package cache holds the pieces that spare a source repeated work without
-// ever serving an old answer.
 package cache
 
 import (

@@ -90,6 +90,23 @@ func (c *Client) Tables(ctx context.Context, database string, names []string) ([
 	return tables, err
 }
 
+// PartitionNames returns the names of a table's partitions.
+func (c *Client) PartitionNames(ctx context.Context, table TableName) ([]string, error) {
+	args := wire.Args(wire.String(table.Database), wire.String(table.Table), noLimit)
+	list, err := result[wire.List](c.call(ctx, request{method: getPartitionNames, args: args}))
+	return list.Strings(), err
+}
+
+// Partition returns the partition called like day=1/city=x, or nil if it or its table is missing.
+func (c *Client) Partition(ctx context.Context, table TableName, name string) (Partition, error) {
+	args := wire.Args(wire.String(table.Database), wire.String(table.Table), wire.String(name))
+	found, err := result[wire.Struct](c.call(ctx, request{method: getPartitionByName, args: args}))
+	if Threw(err, NoSuchObject) {
+		return nil, nil
+	}
+	return Partition(found), err
+}
+
 // CreateTable is a write. Like those below, it is sent only while held is
 // ours, unless that is nil.
 func (c *Client) CreateTable(ctx context.Context, held *Lock, t Table) error {
@@ -108,7 +125,7 @@ func (c *Client) DropTable(ctx context.Context, held *Lock, name TableName) erro
 	return c.send(ctx, held, dropTable, wire.String(name.Database), wire.String(name.Table), deleteData)
 }
 
-func (c *Client) send(ctx context.Context, held *Lock, m *method, args ...wire.Value) error {
+func (c *Client) send(ctx context.Context, held *Lock, m *Method, args ...wire.Value) error {
 	_, err := c.call(ctx, request{method: m, args: wire.Args(args...), held: held})
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"net"
 	"os"
 	"os/user"
+	"sync"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
@@ -43,6 +44,7 @@ type Client struct {
 	lockTimeout time.Duration
 	user, host  string
 	log         *slog.Logger
+	known       sync.Map // *Method -> presence
 }
 
 // New returns a client, which connects when it is first used.
@@ -90,9 +92,11 @@ func (c *Client) Close() {
 
 // request is one way to ask for something.
 type request struct {
-	method *method
+	method *Method
 	args   wire.Struct
+	caller Caller
 	held   *Lock // if not nil, the request is sent only while this is ours
+	raw    bool  // a declared exception stays in the reply
 }
 
 // call sends whichever of the equivalent requests the server has a method
@@ -104,7 +108,7 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 
 	var failures error
 	for range len(c.pool.servers) + 1 { // the first connection may only have been stale
-		conn, err := c.pool.get(ctx)
+		conn, err := c.pool.get(ctx, forms[0].caller)
 		if err != nil {
 			failures = err
 			break
@@ -130,7 +134,7 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 	return nil, unavailable(forms[0].method, failures)
 }
 
-func unavailable(m *method, cause error) error {
+func unavailable(m *Method, cause error) error {
 	return errs.Unavailable.Errorf("Hive Metastore is unavailable for %s: %w", m.name, cause)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"time"
@@ -23,7 +22,9 @@ type conn struct {
 	transport wire.Transport
 	seq       int32
 	lastReply time.Time
+	caller    string // the key of the Caller that it is bound to
 	broken    bool
+	spent     bool // it must not be used again, though the server is well
 
 	replies chan wire.Message // closed when the stream ends
 	readErr error             // why; set before that
@@ -37,7 +38,9 @@ func newConn(s *server, socket net.Conn, transport wire.Transport, maxSize int64
 		lastReply: time.Now(),
 		replies:   make(chan wire.Message, 1),
 	}
-	go c.receive(wire.NewReader(socket, transport, maxSize))
+	r := wire.NewReader(socket, transport, maxSize)
+	r.Spools = returnsPartitions
+	go c.receive(r)
 	return c
 }
 
@@ -81,7 +84,7 @@ func (c *conn) callAny(ctx context.Context, forms []request) (wire.Struct, error
 	for i := range forms {
 		form := (first + i) % len(forms)
 		reply, err := c.call(ctx, forms[form])
-		if errors.Is(err, errUnknownMethod) {
+		if errors.Is(err, ErrUnknownMethod) {
 			continue
 		}
 		if i > 0 && !c.broken {
@@ -89,7 +92,7 @@ func (c *conn) callAny(ctx context.Context, forms []request) (wire.Struct, error
 		}
 		return reply, err
 	}
-	return nil, &NotSentError{errUnknownMethod}
+	return nil, &NotSentError{ErrUnknownMethod}
 }
 
 // prepare makes the checks that come last before a write leaves.
@@ -121,7 +124,7 @@ func (c *conn) call(ctx context.Context, req request) (wire.Struct, error) {
 		return nil, err
 	}
 	c.lastReply = time.Now()
-	return c.interpret(req.method, reply)
+	return c.interpret(req, reply)
 }
 
 func (c *conn) exchange(ctx context.Context, req request) (wire.Message, error) {
@@ -151,23 +154,17 @@ func (c *conn) exchange(ctx context.Context, req request) (wire.Message, error) 
 	return reply, nil
 }
 
-func (c *conn) interpret(m *method, reply wire.Message) (wire.Struct, error) {
+func (c *conn) interpret(req request, reply wire.Message) (wire.Struct, error) {
 	if reply.Kind == wire.Exception {
-		const unknownMethod = 1
-		if wire.Get[wire.I32](reply.Body, 2) == unknownMethod {
-			return nil, errUnknownMethod
+		fault := &Fault{Message: reply.Body.Text(1), Type: FaultType(wire.Get[wire.I32](reply.Body, 2))}
+		if fault.Type == UnknownMethod {
+			return nil, ErrUnknownMethod
 		}
-		return nil, fmt.Errorf("the server failed: %s", reply.Body.Text(1))
+		c.spent = true // the server may have left a part of the call unread
+		return nil, fault
 	}
-	for _, f := range reply.Body {
-		if f.ID == 0 {
-			continue
-		}
-		thrown, _ := f.Value.(wire.Struct)
-		if f.ID < 0 || int(f.ID) > len(m.throws) {
-			return nil, fmt.Errorf("the server threw an exception of an unknown type: %s", thrown.Text(1))
-		}
-		return nil, &Exception{URI: c.server.uri, Method: m.name, Type: m.throws[f.ID-1], Message: thrown.Text(1)}
+	if err := req.method.thrown(c.server.uri, reply.Body); err != nil && !req.raw {
+		return nil, err
 	}
 	return reply.Body, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
 // NotSentError proves that a write never reached a method of the server.
@@ -23,18 +24,23 @@ func (e *UnansweredError) Unwrap() error { return e.Cause }
 // ExceptionType names an exception of the metastore's API.
 type ExceptionType string
 
-// The exceptions of the methods that this package calls.
+// The exceptions of the methods in the table.
 const (
-	AlreadyExists    ExceptionType = "AlreadyExistsException"
-	InvalidObject    ExceptionType = "InvalidObjectException"
-	InvalidOperation ExceptionType = "InvalidOperationException"
-	Meta             ExceptionType = "MetaException"
-	NoSuchLock       ExceptionType = "NoSuchLockException"
-	NoSuchObject     ExceptionType = "NoSuchObjectException"
-	NoSuchTxn        ExceptionType = "NoSuchTxnException"
-	TxnAborted       ExceptionType = "TxnAbortedException"
-	TxnOpen          ExceptionType = "TxnOpenException"
-	UnknownDB        ExceptionType = "UnknownDBException"
+	AlreadyExists     ExceptionType = "AlreadyExistsException"
+	ConfigValSecurity ExceptionType = "ConfigValSecurityException"
+	InvalidInput      ExceptionType = "InvalidInputException"
+	InvalidObject     ExceptionType = "InvalidObjectException"
+	InvalidOperation  ExceptionType = "InvalidOperationException"
+	InvalidPartition  ExceptionType = "InvalidPartitionException"
+	Meta              ExceptionType = "MetaException"
+	NoSuchLock        ExceptionType = "NoSuchLockException"
+	NoSuchObject      ExceptionType = "NoSuchObjectException"
+	NoSuchTxn         ExceptionType = "NoSuchTxnException"
+	TxnAborted        ExceptionType = "TxnAbortedException"
+	TxnOpen           ExceptionType = "TxnOpenException"
+	UnknownDB         ExceptionType = "UnknownDBException"
+	UnknownPartition  ExceptionType = "UnknownPartitionException"
+	UnknownTable      ExceptionType = "UnknownTableException"
 )
 
 // Exception is an answer that the method declares. It proves that the server
@@ -65,7 +71,29 @@ func Threw(err error, t ExceptionType) bool {
 	return ok && e.Type == t
 }
 
-var errUnknownMethod = errors.New("the server does not have the method")
+// ErrUnknownMethod says that the server has neither the method nor one that could stand in for it.
+var ErrUnknownMethod = errors.New("the server does not have the method")
+
+// Fault is Thrift's TApplicationException: a failure that the method does not declare.
+type Fault struct {
+	Type    FaultType
+	Message string
+}
+
+// FaultType tells clients whether to try another method.
+type FaultType int32
+
+// The types that lakegate tells apart or sends.
+const (
+	UnknownMethod FaultType = 1
+	InternalError FaultType = 6
+	ProtocolError FaultType = 7
+)
+
+func (f *Fault) Error() string { return "the server failed: " + f.Message }
+
+// Body returns the fault as it is sent.
+func (f *Fault) Body() wire.Struct { return wire.Args(wire.String(f.Message), wire.I32(f.Type)) }
 
 // timeoutError is the cause when our own limit, not the caller's, ends a call.
 type timeoutError time.Duration

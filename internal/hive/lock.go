@@ -112,13 +112,14 @@ func (l *Lock) await(ctx context.Context, state wire.I32) error {
 }
 
 // request returns a call of m on this lock.
-func (l *Lock) request(m *method) request {
+func (l *Lock) request(m *Method) request {
 	return request{method: m, args: wire.Args(wire.Args(wire.I64(l.id)))}
 }
 
 // queued is a lock, held or awaited, as the server shows it.
 type queued struct {
 	id                int64
+	acquired          bool
 	user, host, agent string
 }
 
@@ -131,7 +132,10 @@ func (c *Client) queue(ctx context.Context, filter wire.Struct) ([]queued, error
 	reply, err := result[wire.Struct](c.call(ctx, request{method: showLocks, args: wire.Args(filter)}))
 	var locks []queued
 	for _, s := range wire.Get[wire.List](reply, 1).Structs() {
-		locks = append(locks, queued{id: int64(wire.Get[wire.I64](s, 1)), user: s.Text(10), host: s.Text(11), agent: s.Text(13)})
+		locks = append(locks, queued{
+			id: int64(wire.Get[wire.I64](s, 1)), acquired: wire.Get[wire.I32](s, 5) == stateAcquired,
+			user: s.Text(10), host: s.Text(11), agent: s.Text(13),
+		})
 	}
 	slices.SortFunc(locks, func(a, b queued) int { return int(a.id - b.id) })
 	return locks, err

@@ -7,18 +7,19 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
-	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
 // server is one of the metastore's URIs, and what has been learned about it.
 type server struct {
 	uri, address string
-	forms        sync.Map // the first *method of a request -> the index of the form that works
+	forms        sync.Map // the first *Method of a request -> the index of the form that works
 }
 
 func newServer(uri string) (*server, error) {
@@ -29,17 +30,19 @@ func newServer(uri string) (*server, error) {
 	return &server{uri: uri, address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "9083"))}, nil
 }
 
-func (s *server) acceptedForm(first *method) int {
+func (s *server) acceptedForm(first *Method) int {
 	stored, _ := s.forms.Load(first)
 	form, _ := stored.(int)
 	return form
 }
 
-// pool lends a bounded number of connections, all to one server until it fails.
+// pool lends a bounded number of connections, all to one server until it
+// fails. Each is bound to one caller for life.
 type pool struct {
 	opts    Options
 	servers []*server
 	slots   chan struct{} // holds a token for each connection that is lent
+	epoch   atomic.Uint64 // counts failures, after any of which the server may be another
 
 	mu      sync.Mutex
 	current int     // index into servers
@@ -63,46 +66,53 @@ func newPool(opts Options) (*pool, error) {
 }
 
 // get lends a connection, which must go back through put.
-func (p *pool) get(ctx context.Context) (*conn, error) {
+func (p *pool) get(ctx context.Context, caller Caller) (*conn, error) {
 	select {
 	case p.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%s: all %d connections are busy: %w",
 			strings.Join(p.opts.URIs, ", "), cap(p.slots), context.Cause(ctx))
 	}
-	c, current := p.takeIdle()
+	c, current := p.takeIdle(caller)
 	if c != nil {
 		return c, nil
 	}
-	c, err := p.connectAny(ctx, current)
+	c, err := p.connectAny(ctx, current, caller)
 	if err != nil {
 		<-p.slots
 	}
 	return c, err
 }
 
-func (p *pool) takeIdle() (c *conn, current int) {
+func (p *pool) takeIdle(caller Caller) (c *conn, current int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		c, p.idle = p.idle[last], p.idle[:last]
+	for i, c := range slices.Backward(p.idle) {
+		if c.caller == caller.key {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			return c, p.current
+		}
 	}
-	return c, p.current
+	if len(p.idle) > 0 && len(p.idle)+len(p.slots) > cap(p.slots) {
+		p.idle[0].close() // makes room for the new one
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+	return nil, p.current
 }
 
 // connectAny tries each server once. They share the time that is left, so one
 // that never answers cannot keep the others from being tried.
-func (p *pool) connectAny(ctx context.Context, first int) (*conn, error) {
+func (p *pool) connectAny(ctx context.Context, first int, caller Caller) (*conn, error) {
 	deadline, _ := ctx.Deadline()
 	var failures []string
 	for i := range p.servers {
 		s := p.servers[(first+i)%len(p.servers)]
 		share := time.Until(deadline) / time.Duration(len(p.servers)-i)
 		attempt, cancel := context.WithTimeoutCause(ctx, share, timeoutError(share.Round(time.Millisecond)))
-		c, err := p.connect(attempt, s)
+		c, err := p.connect(attempt, s, caller)
 		cancel()
-		if err == nil {
-			return c, nil
+		if _, refused := errors.AsType[*refusedSetting](err); err == nil || refused {
+			return c, err
 		}
 		p.failed(ctx, s)
 		failures = append(failures, fmt.Sprintf("%s: %v", s.uri, err))
@@ -110,18 +120,13 @@ func (p *pool) connectAny(ctx context.Context, first int) (*conn, error) {
 	return nil, errors.New(strings.Join(failures, "; "))
 }
 
-func (p *pool) connect(ctx context.Context, s *server) (*conn, error) {
+func (p *pool) connect(ctx context.Context, s *server, caller Caller) (*conn, error) {
 	socket, err := p.opts.Dial(ctx, s.address)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	c := newConn(s, socket, p.opts.Transport, p.opts.MaxMessageSize)
-	// A stuck server's kernel still accepts connections, so each must answer something.
-	greeting := request{method: getStatus}
-	if p.opts.User != "" {
-		greeting = request{method: setUGI, args: wire.Args(wire.String(p.opts.User), wire.StringList(nil))}
-	}
-	if _, err := c.call(ctx, greeting); err != nil && (c.broken || greeting.method == setUGI) {
+	if err := caller.bind(ctx, c, p.opts.User); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -137,7 +142,7 @@ func (p *pool) put(ctx context.Context, c *conn) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || c.server != p.servers[p.current] {
+	if p.closed || c.spent || c.server != p.servers[p.current] {
 		c.close()
 		return
 	}
@@ -152,6 +157,7 @@ func (p *pool) failed(ctx context.Context, s *server) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s == p.servers[p.current] {
+		p.epoch.Add(1)
 		p.current = (p.current + 1) % len(p.servers)
 		p.closeIdle()
 	}

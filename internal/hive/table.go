@@ -71,6 +71,9 @@ func (t Table) CreateTime() int32 { return int32(wire.Get[wire.I32](wire.Struct(
 // ID returns the table's key in the server's database, or 0 before Hive 4.
 func (t Table) ID() int64 { return int64(wire.Get[wire.I64](wire.Struct(t), tableID)) }
 
+// Partitioned reports whether the table has partition keys.
+func (t Table) Partitioned() bool { return isSet(wire.Struct(t), tablePartitionKeys) }
+
 // Parameters returns a map that the caller may change.
 func (t Table) Parameters() map[string]string {
 	return wire.Get[wire.Map](wire.Struct(t), tableParameters).Strings()

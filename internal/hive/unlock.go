@@ -65,7 +65,7 @@ func (l *Lock) sweep(ctx context.Context) {
 
 func (c *Client) isUp(ctx context.Context) bool {
 	_, err := c.call(ctx, request{method: getStatus})
-	return err == nil || errors.Is(err, errUnknownMethod)
+	return err == nil || errors.Is(err, ErrUnknownMethod)
 }
 
 func (l *Lock) unlockOnce(ctx context.Context) error {

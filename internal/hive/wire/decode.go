@@ -7,20 +7,10 @@ import (
 
 // decoder builds the tree of a message that a [Reader] has checked, so it
 // trusts every tag and length. The tree shares no memory with the input.
-type decoder struct{ rest []byte }
-
-func (d *decoder) message() Message {
-	var m Message
-	if m.Unversioned = d.rest[0]&0x80 == 0; m.Unversioned {
-		m.Name = d.string()
-		m.Kind = Kind(d.byte())
-	} else {
-		m.Kind = Kind(d.uint32())
-		m.Name = d.string()
-	}
-	m.Seq = int32(d.uint32())
-	m.Body = d.fields()
-	return m
+type decoder struct {
+	rest       []byte
+	spool      Spooled // the items that were taken out of the input, if any
+	afterSpool int     // how much of the input follows their place
 }
 
 func (d *decoder) value(t Type) Value {
@@ -44,6 +34,10 @@ func (d *decoder) value(t Type) Value {
 	case TypeStruct:
 		return d.fields()
 	case TypeList:
+		if d.spool.file != nil && len(d.rest) == listHeaderSize+d.afterSpool {
+			d.next(listHeaderSize)
+			return d.spool
+		}
 		return d.list()
 	case TypeSet:
 		return Set(d.list())

@@ -46,12 +46,23 @@ func (m Message) Append(b []byte, transport Transport) []byte {
 		binary.BigEndian.PutUint32(b[start:], uint32(len(b)-start-4))
 		return b
 	}
+	return m.Body.appendTo(m.appendHeader(b))
+}
+
+func (m Message) headerSize() int {
+	if m.Unversioned {
+		return 4 + len(m.Name) + 1 + 4
+	}
+	return 4 + 4 + len(m.Name) + 4
+}
+
+func (m Message) appendHeader(b []byte) []byte {
 	if m.Unversioned {
 		b = append(String(m.Name).appendTo(b), byte(m.Kind))
 	} else {
 		b = String(m.Name).appendTo(binary.BigEndian.AppendUint32(b, version1|uint32(m.Kind)))
 	}
-	return m.Body.appendTo(I32(m.Seq).appendTo(b))
+	return I32(m.Seq).appendTo(b)
 }
 
 func (v Bool) appendTo(b []byte) []byte {
@@ -69,6 +80,9 @@ func (v Double) appendTo(b []byte) []byte { return I64(math.Float64bits(float64(
 func (v String) appendTo(b []byte) []byte { return append(I32(len(v)).appendTo(b), v...) }
 func (v UUID) appendTo(b []byte) []byte   { return append(b, v[:]...) }
 func (s Set) appendTo(b []byte) []byte    { return List(s).appendTo(b) }
+
+// Append appends the encoding of s, which must hold no [Spooled], to b.
+func (s Struct) Append(b []byte) []byte { return s.appendTo(b) }
 
 func (s Struct) appendTo(b []byte) []byte {
 	for _, f := range s {

@@ -13,19 +13,29 @@ import (
 // MaxDepth is how deep structs and containers may nest. A message's body is the first level.
 const MaxDepth = 256
 
+// maxName bounds a method's name, so that another protocol's greeting is not awaited as one.
+const maxName = 255
+
 // chunkSize is the most memory that is taken ahead of the bytes that fill it.
 const chunkSize = 32 << 10
 
 // Reader reads messages from a stream. It checks a message as it arrives and
 // builds the tree only then, so a bad one costs no more than the bytes it sent.
 type Reader struct {
+	// Spools, if set, selects by name the messages whose first long list of structs becomes a [Spooled].
+	Spools func(name string) bool
+
 	src       *bufio.Reader
 	transport Transport
 	maxSize   int64
 
-	buf   []byte // the message so far
-	frame int64  // its declared length, if framed
-	err   error  // once set, all steps do nothing
+	buf      []byte  // the message so far, less what is spooled
+	frame    int64   // its declared length, if framed
+	header   Message // as much of it as is known
+	maySpool bool
+	spool    Spooled
+	spoolAt  int   // where in buf its items would start
+	err      error // once set, all steps do nothing
 }
 
 // NewReader returns a Reader that refuses messages of more than maxSize bytes.
@@ -33,28 +43,55 @@ func NewReader(src io.Reader, transport Transport, maxSize int64) *Reader {
 	return &Reader{src: bufio.NewReader(src), transport: transport, maxSize: maxSize}
 }
 
-// Read returns the next message, or io.EOF if the stream ends between messages.
-// One that is past a limit is errs.TooLarge, and a malformed one errs.Invalid.
-// Every error is final, because the next message cannot be found.
-func (r *Reader) Read() (Message, error) {
+// Detect waits for the start of the next message, and adopts its transport.
+func (r *Reader) Detect() (Transport, error) {
+	start, err := r.src.Peek(5)
+	if err != nil {
+		return r.transport, err
+	}
+	// A frame's length is followed by a header, and a bare name's by a letter.
+	if r.transport = Plain; start[0] < 0x80 && (start[4] == 0 || start[4] >= 0x80) {
+		r.transport = Framed
+	}
+	return r.transport, nil
+}
+
+// Await waits until a message has begun to arrive.
+func (r *Reader) Await() error {
 	if r.err == nil {
 		_, r.err = r.src.Peek(1)
+	}
+	return r.err
+}
+
+// Read returns the next message, or io.EOF if the stream ends between messages.
+// One that is past a limit is errs.TooLarge, and a malformed one errs.Invalid.
+// Every error is final, because the next message cannot be found. It comes
+// with as much of the header as was read, for a refusal to be addressed to.
+func (r *Reader) Read() (Message, error) {
+	if err := r.Await(); err != nil {
+		return Message{}, err
 	}
 	if r.transport == Framed {
 		r.scanFrame()
 	} else {
 		r.scanMessage()
 	}
-	raw := r.buf
-	if r.buf = raw[:0]; cap(raw) > chunkSize {
+	m, d := r.header, decoder{rest: r.buf, spool: r.spool, afterSpool: len(r.buf) - r.spoolAt}
+	if r.buf = r.buf[:0]; cap(r.buf) > chunkSize {
 		r.buf = nil // an idle connection should not keep its largest message
 	}
+	r.header, r.spool = Message{}, Spooled{}
 	if r.err != nil {
-		return Message{}, r.err
+		return m, r.err
 	}
-	d := decoder{raw}
-	return d.message(), nil
+	d.next(uint32(m.headerSize()))
+	m.Body = d.fields()
+	return m, nil
 }
+
+// size is the length of the message so far.
+func (r *Reader) size() int64 { return int64(len(r.buf)) + r.spool.size }
 
 func (r *Reader) scanFrame() {
 	var header [4]byte
@@ -64,28 +101,40 @@ func (r *Reader) scanFrame() {
 		r.tooLarge()
 	}
 	r.scanMessage()
-	if spare := r.frame - int64(len(r.buf)); spare > 0 {
+	if spare := r.frame - r.size(); spare > 0 {
 		r.malformed("its frame has %d bytes to spare", spare)
 	}
 }
 
 func (r *Reader) scanMessage() {
-	var kind Kind
+	m := &r.header
 	switch head := r.uint32(); {
 	case head&^0xff == version1:
-		kind = Kind(head)
-		r.take(r.length())
+		m.Kind = Kind(head)
+		m.Name = r.name(r.length())
 	case int32(head) >= 0: // no version: this is the length of the name
-		r.take(int64(head))
-		kind = Kind(r.byte())
+		m.Unversioned = true
+		m.Name = r.name(int64(head))
+		m.Kind = Kind(r.byte())
 	default:
 		r.malformed("%#x does not start a message of the binary protocol", head)
 	}
-	if kind < Call || kind > Oneway {
-		r.malformed("unknown kind of message %d", kind)
+	if m.Kind < Call || m.Kind > Oneway {
+		r.malformed("unknown kind of message %d", m.Kind)
 	}
-	r.take(4)
+	m.Seq = int32(r.uint32())
+	r.maySpool = r.Spools != nil && r.Spools(m.Name)
 	r.scan(TypeStruct, 1)
+}
+
+func (r *Reader) name(length int64) string {
+	if r.expect(length); length > maxName {
+		r.malformed("a name of %d bytes does not start a message of the binary protocol", length)
+	}
+	if !r.take(length) {
+		return ""
+	}
+	return string(r.buf[len(r.buf)-int(length):])
 }
 
 func (r *Reader) scan(t Type, depth int) {
@@ -113,7 +162,11 @@ func (r *Reader) scan(t Type, depth int) {
 			r.scan(t, depth+1)
 		}
 	case TypeList, TypeSet:
-		r.scanItems(depth, Type(r.byte()))
+		if elem := Type(r.byte()); r.maySpool && t == TypeList && elem == TypeStruct {
+			r.scanSpooling(depth)
+		} else {
+			r.scanItems(depth, elem)
+		}
 	case TypeMap:
 		r.scanItems(depth, Type(r.byte()), Type(r.byte()))
 	default:
@@ -126,11 +179,14 @@ func (r *Reader) scanItems(depth int, types ...Type) {
 	r.enter(depth)
 	n := r.length()
 	r.expect(n) // every item takes a byte at least
+	maySpool := r.maySpool
+	r.maySpool = false
 	for ; n > 0 && r.err == nil; n-- {
 		for _, t := range types {
 			r.scan(t, depth+1)
 		}
 	}
+	r.maySpool = maySpool
 }
 
 func (r *Reader) enter(depth int) {
@@ -163,7 +219,7 @@ func (r *Reader) length() int64 {
 
 // expect fails at once if n more bytes could not belong to the message.
 func (r *Reader) expect(n int64) {
-	switch size := int64(len(r.buf)) + n; {
+	switch size := r.size() + n; {
 	case r.transport == Framed && size > r.frame:
 		r.malformed("it runs past its frame of %d bytes", r.frame)
 	case size > r.maxSize:

@@ -1,0 +1,201 @@
+// Package hivecache caches what a Hive Metastore answers, and follows its
+// events to stay as fresh as it is. The protocol is told on [Cache].
+package hivecache
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/cache"
+	"github.com/lakegate/lakegate/internal/hive"
+)
+
+// Source is the metastore's log of events. [*hive.Client] is one.
+type Source interface {
+	CurrentEvent(ctx context.Context) (int64, error)
+	Events(ctx context.Context, after int64, limit int) ([]hive.Event, error)
+	Survey(ctx context.Context) ([]hive.Profile, error)
+	Epoch() uint64
+}
+
+// Options configure a [Cache].
+type Options struct {
+	Source Source
+	Root   cache.Scope // the catalog's
+	Off    bool
+	// Within is how old a barrier may be. With 0, each read waits for one that began after it.
+	Within time.Duration
+	// UnannouncedTTL bounds the age of whatever can change with no event.
+	UnannouncedTTL time.Duration
+	VerifySample   float64 // the share of hits that are read again from the source
+	Log            *slog.Logger
+}
+
+// Cache holds the answers of one metastore, for both doors.
+//
+// A read first passes a barrier: a call that asks for the current event id and
+// invalidates what the new events touched. The server writes an event in the
+// transaction of its change, so after a barrier no entry predates a change that
+// was done when the barrier began. All who wait share the next barrier. While
+// barriers fail, or the server shows no sign of writing events, reads go to the source.
+//
+// Events only invalidate: they never fill the cache, and never cause a call.
+type Cache struct {
+	scopes
+	opts     Options
+	feed     *feed
+	barriers cache.Shared[struct{}]
+
+	costs     sync.Map // Read.Kind -> *cost
+	verifiers chan struct{}
+
+	hits, misses, bypassed, verified, differences atomic.Int64
+}
+
+// New returns a cache, which makes its first call when it is read or ticked.
+func New(opts Options) *Cache {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.Off = opts.Off || opts.Root.MaxItemSize() == 0
+	c := &Cache{scopes: newScopes(opts.Root), opts: opts, verifiers: make(chan struct{}, maxVerifiers)}
+	c.feed = newFeed(opts.Source, c.Invalidate, opts.Log)
+	return c
+}
+
+// Read is a question to the source.
+type Read[V any] struct {
+	Kind  string         // the same for reads that cost about the same
+	Key   string         // the same only for reads that have the same answer
+	About hive.TableName // for the log
+	Scope cache.Scope
+	// Announced says that the answer never changes without an event.
+	Announced bool
+	// Load asks the source. An item that it marks private is always asked for anew.
+	Load func(context.Context) (cache.Item[V], error)
+}
+
+// kept is an entry: an answer, or the note that the answer is private.
+type kept[V any] struct {
+	value   V
+	private bool
+}
+
+// Get returns the answer to r. Callers share it, and must not change it.
+func Get[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
+	if !c.isFresh() {
+		if entry, _ := cache.Get[kept[V]](r.Scope, r.Key); entry.private || !c.pass(ctx, r.Kind) {
+			return bypass(ctx, c, r)
+		}
+	}
+	entry, found := cache.Get[kept[V]](r.Scope, r.Key)
+	switch {
+	case entry.private:
+		return bypass(ctx, c, r)
+	case !found:
+		return miss(ctx, c, r)
+	}
+	c.hits.Add(1)
+	if c.opts.VerifySample > 0 && rand.Float64() < c.opts.VerifySample {
+		verify(ctx, c, r, entry.value)
+	}
+	return entry.value, nil
+}
+
+func bypass[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
+	c.bypassed.Add(1)
+	defer c.costOf(r.Kind).add(time.Now())
+	item, err := r.Load(ctx)
+	return item.Value, err
+}
+
+func miss[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
+	c.misses.Add(1)
+	ttl := c.opts.UnannouncedTTL
+	if r.Announced && !c.feed.repeats.Load() {
+		ttl = 0
+	}
+	entry, err := cache.Load(ctx, r.Scope, r.Key, ttl, func(ctx context.Context) (cache.Item[kept[V]], error) {
+		defer c.costOf(r.Kind).add(time.Now())
+		item, err := r.Load(ctx)
+		if item.Private && err == nil {
+			cache.Put(r.Scope, r.Key, cache.Item[kept[V]]{Value: kept[V]{private: true}}) // spares the next read its barrier
+		}
+		return cache.Item[kept[V]]{Value: kept[V]{value: item.Value}, Size: item.Size, Private: item.Private}, err
+	})
+	return entry.value, err
+}
+
+// isFresh reports whether the last barrier may stand for another.
+func (c *Cache) isFresh() bool {
+	return c.opts.Within > 0 && !c.feed.suspended.Load() && c.feed.age() < c.opts.Within
+}
+
+// pass reports whether the cache may be used, after a new barrier.
+func (c *Cache) pass(ctx context.Context, kind string) bool {
+	if c.opts.Off || c.feed.suspended.Load() {
+		return false
+	}
+	if c.feed.windowOpen.Load() && c.opts.Within == 0 {
+		if read := c.costOf(kind).mean(); read > 0 && read < c.feed.cost.mean() {
+			return false
+		}
+	}
+	// The barrier is everyone's, so a reader that hangs up must not fail it.
+	return c.barrier(context.WithoutCancel(ctx)) == nil
+}
+
+func (c *Cache) barrier(ctx context.Context) error {
+	_, err := c.barriers.Do(ctx, "", func(ctx context.Context) (struct{}, error) {
+		return struct{}{}, c.feed.barrier(ctx)
+	})
+	return err
+}
+
+// Interval is how often Tick is to be called.
+func (c *Cache) Interval() time.Duration {
+	const shortest, longest = 10 * time.Millisecond, time.Second
+	return min(max(cmp.Or(c.opts.Within/2, longest), shortest), longest)
+}
+
+// Tick follows the events while no one reads, and lets the cache be used again after a failure.
+func (c *Cache) Tick(ctx context.Context) error {
+	if c.opts.Off {
+		return nil
+	}
+	c.feed.surveyIfDue(ctx)
+	if c.feed.age() < c.Interval()/2 && !c.feed.suspended.Load() {
+		return nil
+	}
+	return c.barrier(ctx)
+}
+
+// Relayed applies events that a client has fetched, so that what it reads next is no older than they are.
+func (c *Cache) Relayed(events []hive.Event) {
+	for _, e := range events {
+		if !c.feed.hasApplied(e) {
+			c.Invalidate(e.Change())
+		}
+	}
+}
+
+// cost is a moving mean of how long something takes.
+type cost struct{ nanoseconds atomic.Int64 }
+
+func (c *cost) add(began time.Time) {
+	took, mean := time.Since(began), c.mean()
+	c.nanoseconds.Store(int64(cmp.Or(mean, took)*7+took) / 8) // a lost update is of no account
+}
+
+func (c *cost) mean() time.Duration { return time.Duration(c.nanoseconds.Load()) }
+
+func (c *Cache) costOf(kind string) *cost {
+	stored, ok := c.costs.Load(kind)
+	if !ok {
+		stored, _ = c.costs.LoadOrStore(kind, new(cost))
+	}
+	return stored.(*cost)
+}

@@ -1,0 +1,76 @@
+package hivecache
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/hive"
+)
+
+// surveyEvery is how soon a change is noticed on a server that no connection of ours leads to.
+const surveyEvery = 30 * time.Second
+
+// survey is what the servers said about their events.
+type survey struct {
+	taken      time.Time
+	epoch      uint64
+	databaseID string
+	unfit      error // why their events cannot be relied on
+}
+
+// currentSurvey returns one that was taken since a connection last failed.
+func (f *feed) currentSurvey(ctx context.Context) (*survey, error) {
+	if s := f.survey.Load(); s != nil && s.epoch == f.source.Epoch() {
+		return s, nil
+	}
+	return f.takeSurvey(ctx)
+}
+
+// surveyIfDue runs beside the barriers, so that a server which is down delays no read. If it fails, so will they.
+func (f *feed) surveyIfDue(ctx context.Context) {
+	if s := f.survey.Load(); s != nil && time.Since(s.taken) >= surveyEvery {
+		_, _ = f.takeSurvey(ctx)
+	}
+}
+
+func (f *feed) takeSurvey(ctx context.Context) (*survey, error) {
+	s := &survey{taken: time.Now(), epoch: f.source.Epoch()}
+	profiles, err := f.source.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.databaseID = profiles[0].DatabaseID
+	for _, p := range profiles {
+		if s.unfit == nil {
+			s.unfit = f.fault(ctx, p)
+		}
+		if s.unfit == nil && p.DatabaseID != s.databaseID && p.DatabaseID != "" && s.databaseID != "" {
+			s.unfit = fmt.Errorf("%s and %s are servers of different databases", profiles[0].URI, p.URI)
+		}
+	}
+	f.survey.Store(s)
+	return s, nil
+}
+
+// fault says why a server's events cannot be relied on, or returns nil.
+func (f *feed) fault(ctx context.Context, p hive.Profile) error {
+	const listener = "DbNotificationListener"
+	switch {
+	case p.Err != nil:
+		return fmt.Errorf("%s would not say whether it writes events: %w", p.URI, p.Err)
+	case strings.Contains(p.TransactionalListeners, listener):
+		return nil
+	case strings.Contains(p.PlainListeners, listener):
+		return fmt.Errorf("%s writes an event only after its change, and may lose it: move %s from %s to %s",
+			p.URI, listener, hive.PlainListeners, hive.TransactionalListeners)
+	case strings.TrimSpace(p.TransactionalListeners) != "":
+		// A vendor's listener has another name, and shows itself by its events.
+		if current, err := f.source.CurrentEvent(ctx); err == nil && current > 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s shows no sign of writing events: set %s=org.apache.hive.hcatalog.listener.%s on it",
+		p.URI, hive.TransactionalListeners, listener)
+}

@@ -1,0 +1,37 @@
+package hive
+
+import (
+	"context"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+// A lock belongs to no connection, and its holder may come back through
+// another replica. So a relayed lock bears its sender's address, after its host name.
+
+func senderMark(address string) string { return " via lakegate for " + address }
+
+// MarkLock returns the arguments of a call of lock, marked as sent from address.
+func MarkLock(args wire.Struct, address string) wire.Struct {
+	const host, maxHost = 4, 128
+	request, ok := wire.Lookup[wire.Struct](args, 1)
+	if !ok {
+		return args
+	}
+	name, mark := request.Text(host), senderMark(address)
+	name = strings.ToValidUTF8(name[:min(len(name), maxHost-len(mark))], "")
+	return args.With(1, request.With(host, wire.String(name+mark)))
+}
+
+// AgentsHolding returns the agent of each lock on the table that was sent from address and has been granted.
+func (c *Client) AgentsHolding(ctx context.Context, table TableName, address string) ([]string, error) {
+	locks, err := c.queue(ctx, lockedTable(table))
+	var agents []string
+	for _, q := range locks {
+		if q.acquired && strings.HasSuffix(q.host, senderMark(address)) {
+			agents = append(agents, q.agent)
+		}
+	}
+	return agents, err
+}
