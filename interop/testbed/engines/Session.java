@@ -71,7 +71,7 @@ final class Session {
     var line = new StringBuilder("row");
     for (int i = 0; i < width; i++) {
       Object value = field.apply(i);
-      line.append('\t').append(value == null ? "NULL" : value);
+      line.append('\t').append(value == null ? "NULL" : value.toString().replaceAll("[\\t\\n]", " "));
     }
     out.println(line);
   }

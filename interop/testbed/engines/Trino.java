@@ -6,7 +6,6 @@ import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.StandaloneQueryRunner;
 import io.trino.testing.TestingSession;
 import java.util.HashMap;
-import java.util.Map;
 
 public class Trino {
   public static void main(String[] args) throws Exception {
@@ -22,13 +21,17 @@ public class Trino {
     trino.installPlugin(new IcebergPlugin());
     trino.installPlugin(new HivePlugin());
     for (String name : session.catalogs) {
-      var catalog = new HashMap<>(Map.of("fs.local.enabled", "true", "local.location", "/"));
+      var catalog = new HashMap<String, String>();
       if (session.isMetastore(name)) {
         catalog.put("hive.metastore.uri", session.url(name));
+        // Trino's own local file system lists files under another scheme than the metastore's "file:".
+        catalog.put("fs.hadoop.enabled", "true");
       } else {
         catalog.put("iceberg.catalog.type", "rest");
         catalog.put("iceberg.rest-catalog.uri", session.url(name));
         catalog.put("iceberg.rest-catalog.warehouse", name);
+        catalog.put("fs.local.enabled", "true");
+        catalog.put("local.location", "/");
       }
       catalog.putAll(session.settings);
       trino.createCatalog(name, session.isMetastore(name) ? "hive" : "iceberg", catalog);
