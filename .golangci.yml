@@ -154,12 +154,14 @@ linters:
           files: ["**/internal/source/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/cache
             - github.com/lakegate/lakegate/internal/catalog
             - github.com/lakegate/lakegate/internal/commit
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
             - github.com/lakegate/lakegate/internal/source
             - github.com/lakegate/lakegate/internal/state
         server:
@@ -169,6 +171,7 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/catalog
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
             - github.com/lakegate/lakegate/internal/ledger

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/server/admin"
@@ -24,13 +25,15 @@ import (
 	"github.com/lakegate/lakegate/internal/state"
 )
 
-// App is the whole server, less its listener.
+// App is the whole server, less its listeners.
 type App struct {
 	cfg        *config.Config
 	log        *slog.Logger
 	metrics    *prometheus.Registry
 	db         *state.DB
 	ledger     *ledger.Ledger
+	cache      *cache.Cache
+	mounts     []*mount // in the order of their names
 	background *background
 	mux        *http.ServeMux
 	rest       http.Handler
@@ -65,6 +68,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	}
 	a.closers = append(a.closers, storage)
 
+	a.cache = cache.New(int64(a.cfg.Cache.MaxSize))
 	catalogs, err := a.openCatalogs(storage)
 	if err != nil {
 		return err

@@ -7,66 +7,108 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/catalog/idempotent"
+	"github.com/lakegate/lakegate/internal/catalog/named"
+	"github.com/lakegate/lakegate/internal/catalog/readonly"
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/hive/hivecache"
+	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/internal/source/native"
 )
 
+// mount is one catalog, layer by layer.
+type mount struct {
+	name    string
+	cfg     config.Catalog
+	log     *slog.Logger
+	rule    *names.Rule
+	files   *objstore.Client // confined to its locations
+	scope   cache.Scope      // all that is cached of it
+	source  *hms.Source      // nil unless it is a metastore's
+	commits *commit.Catalog  // under the source's names
+	served  catalog.Catalog  // as clients see it
+}
+
 func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog, error) {
-	cache := commit.NewCache(int64(a.cfg.Cache.MaxSize))
 	catalogs := make(map[string]catalog.Catalog, len(a.cfg.Catalogs))
 	for _, name := range slices.Sorted(maps.Keys(a.cfg.Catalogs)) {
-		cfg, log := a.cfg.Catalogs[name], a.log.With("catalog", name)
-		files, err := storage.Confine(append([]string{cfg.Location}, cfg.AllowedLocations...)...)
-		if err != nil {
+		m := &mount{name: name, cfg: a.cfg.Catalogs[name], log: a.log.With("catalog", name), scope: a.cache.NewRoot()}
+		if err := a.stack(m, storage); err != nil {
 			return nil, fmt.Errorf("catalog %s: %w", name, err)
 		}
-		store, err := a.openStore(name, cfg, log)
-		if err != nil {
-			return nil, fmt.Errorf("catalog %s: %w", name, err)
-		}
-		c := commit.New(commit.Options{
-			Name:            name,
-			Location:        cfg.Location,
-			Store:           store,
-			Files:           files,
-			Cache:           cache,
-			Ledger:          a.ledger,
-			SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
-			MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
-			Log:             log,
-		})
-		a.background.every(a.ledger.Interval(), log, "settle doubts", commit.NewSettler(c).Tick)
-		a.background.every(a.ledger.Interval(), log, "release the locks of stopped processes", commit.NewSweeper(c).Tick)
-		catalogs[name] = idempotent.Wrap(c, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
-		log.Info("catalog ready", "type", cfg.Type, "location", cfg.Location)
+		a.mounts, catalogs[name] = append(a.mounts, m), m.served
+		m.log.Info("catalog ready", "type", m.cfg.Type, "location", m.cfg.Location)
 	}
 	return catalogs, nil
 }
 
-func (a *App) openStore(name string, cfg config.Catalog, log *slog.Logger) (commit.Store, error) {
-	if cfg.Type == config.Native {
-		return native.New(a.db, name), nil
+func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
+	if m.rule, err = m.cfg.Rule(); err != nil {
+		return err
 	}
+	if m.files, err = storage.Confine(append([]string{m.cfg.Location}, m.cfg.AllowedLocations...)...); err != nil {
+		return err
+	}
+	opts := commit.Options{
+		Name:            m.name,
+		Location:        m.cfg.Location,
+		Files:           m.files,
+		Cache:           m.scope,
+		ReadOnly:        m.cfg.ReadOnly,
+		Ledger:          a.ledger,
+		SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
+		MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
+		Log:             m.log,
+	}
+	if m.cfg.Type == config.Native {
+		opts.Store = native.New(a.db, m.name)
+	} else {
+		if m.source, err = a.openMetastore(m); err != nil {
+			return err
+		}
+		opts.Store, opts.Reader = m.source, m.source.Cached()
+	}
+	m.commits = commit.New(opts)
+	a.background.every(a.ledger.Interval(), m.log, "settle doubts", commit.NewSettler(m.commits).Tick)
+	a.background.every(a.ledger.Interval(), m.log, "release the locks of stopped processes", commit.NewSweeper(m.commits).Tick)
+
+	m.served = named.Wrap(m.commits, m.rule)
+	if m.cfg.ReadOnly {
+		m.served = readonly.Wrap(m.served, m.name)
+	}
+	m.served = idempotent.Wrap(m.served, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
+	return nil
+}
+
+func (a *App) openMetastore(m *mount) (*hms.Source, error) {
 	source, err := hms.New(hms.Options{
-		URIs:                cfg.URI,
-		Framed:              cfg.Transport == "framed",
-		User:                cfg.User,
-		Timeout:             time.Duration(cfg.Timeout),
-		LockTimeout:         time.Duration(cfg.LockTimeout),
-		MaxConnections:      cfg.MaxConnections,
+		URIs:                m.cfg.URI,
+		Framed:              m.cfg.Transport == "framed",
+		User:                m.cfg.User,
+		Timeout:             time.Duration(m.cfg.Timeout),
+		LockTimeout:         time.Duration(m.cfg.LockTimeout),
+		MaxConnections:      m.cfg.MaxConnections,
 		MaxMessageSize:      int64(a.cfg.Limits.ThriftMessageSize),
-		ConditionalAlter:    cfg.ConditionalAlter,
-		OmitExpectedPointer: !cfg.SendExpectedPointer,
-		Log:                 log,
+		ConditionalAlter:    m.cfg.ConditionalAlter,
+		OmitExpectedPointer: !m.cfg.SendExpectedPointer,
+		Cache: &hivecache.Options{
+			Root:           m.scope,
+			Off:            m.cfg.Consistency.Off,
+			Within:         time.Duration(m.cfg.Consistency.Within),
+			UnannouncedTTL: time.Duration(a.cfg.Cache.UnannouncedTTL),
+			VerifySample:   m.cfg.VerifySample,
+		},
+		Log: m.log,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.closers = append(a.closers, source)
+	a.background.every(source.Cached().Interval(), m.log, "follow the metastore's events, without which nothing is cached", source.Cached().Tick)
 	return source, nil
 }

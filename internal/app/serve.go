@@ -9,24 +9,46 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lakegate/lakegate/internal/config"
 )
 
 // Listen opens the HTTP listener. There is no authentication, so an address
 // other than loopback is refused, before anything is bound, unless insecure.
 func Listen(address string, insecure bool) (net.Listener, error) {
+	return listen(address, insecure, "give --insecure")
+}
+
+func listen(address string, insecure bool, override string) (net.Listener, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("listen on %s: %w", address, err)
 	}
 	if !addr.IP.IsLoopback() && !insecure {
-		return nil, fmt.Errorf("listen on %s: whoever can reach that address could read and drop every table; use a loopback address, or give --insecure", address)
+		return nil, fmt.Errorf("listen on %s: whoever can reach that address could read and drop every table; use a loopback address, or %s", address, override)
 	}
 	return net.Listen("tcp", addr.String())
 }
 
-// Serve answers on listener until ctx ends, and then finishes the requests in flight.
-func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+// Serve answers on listener, and on every thrift_listen, until ctx ends or one
+// of them fails. It then finishes the requests in flight. insecure is as for [Listen].
+func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool) error {
+	doors, err := a.openDoors(insecure)
+	if err != nil {
+		return err
+	}
+	a.paceCollector()
+	servers, ctx := errgroup.WithContext(ctx)
+	for _, d := range doors {
+		d.server.Log.Info("serving the Hive Metastore API", "uri", "thrift://"+d.listener.Addr().String())
+		servers.Go(func() error { return d.server.Serve(ctx, d.listener) })
+	}
+	servers.Go(func() error { return a.serveHTTP(ctx, listener) })
+	return servers.Wait()
+}
+
+func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           a,
 		ReadHeaderTimeout: 10 * time.Second,

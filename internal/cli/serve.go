@@ -21,7 +21,8 @@ func serveCommand() *cobra.Command {
 		Long: `Serve the Iceberg REST protocol.
 
 With no options there is one catalog, "lake", stored under --data.
-With --hms it is a metastore's instead, "hive". A config file can define several.`,
+With --hms it is a metastore's instead, "hive". A config file can define several,
+and serve a metastore's catalog to Hive's clients as well.`,
 		Example: `  lakegate serve
   lakegate serve --hms thrift://localhost:9083 --location /srv/warehouse
   lakegate serve --config lakegate.yaml`,
@@ -42,7 +43,7 @@ With --hms it is a metastore's instead, "hive". A config file can define several
 			if err != nil {
 				return err
 			}
-			return errors.Join(server.Serve(cmd.Context(), listener), server.Close())
+			return errors.Join(server.Serve(cmd.Context(), listener, insecure), server.Close())
 		},
 	}
 	f := cmd.Flags()

@@ -61,7 +61,7 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 	if err == nil && d.needsFirstLock(e) {
 		state, evidence, err = d.weighUnderFirstLock(looking)
 	} else if err == nil {
-		state, evidence, err = d.examine(looking, remedy{fence: true})
+		state, evidence, err = d.examine(looking, remedy{fence: !c.readOnly})
 	}
 	switch {
 	case ctx.Err() != nil, e.State == ledger.Abandoned && state == ledger.Open:

@@ -2,18 +2,17 @@ package commit
 
 import (
 	"context"
-	"math"
 
-	"github.com/maypok86/otter/v2"
-	"golang.org/x/sync/singleflight"
+	"github.com/lakegate/lakegate/internal/cache"
+	"github.com/lakegate/lakegate/internal/names"
 )
 
-// Cache keeps the latest metadata of each name in memory, for any number of
-// catalogs. It cannot be stale: an entry is used only for the very pointer
-// that it was read for, and a metadata file never changes.
-type Cache struct {
-	entries *otter.Cache[string, cached] // nil if nothing is kept
-	reads   singleflight.Group
+// A slot keeps the latest metadata of one name in memory. It cannot be stale:
+// it is used only for the very pointer that it was read for, and a metadata
+// file never changes.
+type slot struct {
+	scope cache.Scope
+	key   string
 }
 
 type cached struct {
@@ -21,45 +20,44 @@ type cached struct {
 	version *version
 }
 
-// NewCache returns a cache of about maxBytes. With 0, every load reads its file.
-func NewCache(maxBytes int64) *Cache {
-	if maxBytes <= 0 {
-		return &Cache{}
-	}
-	return &Cache{entries: otter.Must(&otter.Options[string, cached]{
-		MaximumWeight: uint64(maxBytes),
-		Weigher: func(key string, c cached) uint32 {
-			return uint32(min(int64(len(key)+c.version.metadata.Footprint()), math.MaxUint32))
-		},
-	})}
+func (c *Catalog) slot(id names.ID) slot {
+	id = c.store.Fold(id)
+	return slot{scope: c.versions.Child(id.Namespace.Key()).Child(id.Name), key: "metadata\x00" + id.Key()}
 }
 
-// get returns what p, the pointer of key, points at. Concurrent misses share one read.
-func (c *Cache) get(ctx context.Context, key string, p Pointer, read func(context.Context) (*version, error)) (*version, error) {
-	if c.entries == nil {
-		return read(ctx)
+func itemOf(p Pointer, v *version) cache.Item[cached] {
+	item := cache.Item[cached]{Value: cached{pointer: p, version: v}}
+	if v != nil {
+		item.Size = int64(v.metadata.Footprint())
 	}
-	if hit, ok := c.entries.GetIfPresent(key); ok && hit.pointer.Is(p) {
+	return item
+}
+
+// get returns what p points at. Concurrent misses share one read.
+func (s slot) get(ctx context.Context, p Pointer, read func(context.Context) (*version, error)) (*version, error) {
+	if hit, ok := cache.Get[cached](s.scope, s.key); ok && hit.pointer.Is(p) {
 		return hit.version, nil
 	}
-	v, err, _ := c.reads.Do(key+"\x00"+p.Identity+p.UUID+"\x00"+p.Location, func() (any, error) {
-		v, err := read(context.WithoutCancel(ctx))
-		if err == nil {
-			c.put(key, p, v)
-		}
-		return v, err
+	loaded, err := cache.Load(ctx, s.scope, s.key, 0, func(ctx context.Context) (cache.Item[cached], error) {
+		v, err := read(ctx)
+		return itemOf(p, v), err
 	})
-	return v.(*version), err
+	if !loaded.pointer.Is(p) { // the read that was under way was of another file
+		return read(ctx)
+	}
+	return loaded.version, err
 }
 
-func (c *Cache) put(key string, p Pointer, v *version) {
-	if c.entries != nil {
-		c.entries.Set(key, cached{pointer: p, version: v})
-	}
+func (s slot) put(p Pointer, v *version) { cache.Put(s.scope, s.key, itemOf(p, v)) }
+
+func (s slot) forget() { s.scope.Forget(s.key) }
+
+// sharedReader lets the readers of one name share a call to the store.
+type sharedReader struct {
+	Store
+	pointers cache.Shared[Pointer]
 }
 
-func (c *Cache) forget(key string) {
-	if c.entries != nil {
-		c.entries.Invalidate(key)
-	}
+func (r *sharedReader) Load(ctx context.Context, id names.ID) (Pointer, error) {
+	return r.pointers.Do(ctx, r.Fold(id).Key(), func(ctx context.Context) (Pointer, error) { return r.Store.Load(ctx, id) })
 }

@@ -31,26 +31,32 @@ type Catalog struct {
 	name            string
 	location        string
 	store           Store
+	reader          Reader
+	readOnly        bool
 	files           *objstore.Client
-	versions        *Cache
+	versions        cache.Scope
 	ledger          *ledger.Ledger
 	settleTimeout   time.Duration
 	maxMetadataSize int64
 	log             *slog.Logger
 
-	queue    queue
-	pointers cache.Shared[Pointer]
+	queue queue
 }
 
 var _ catalog.Catalog = (*Catalog)(nil)
 
-// Options are the parts of a [Catalog]. All are required.
+// Options are the parts of a [Catalog]. All but Reader and ReadOnly are required.
 type Options struct {
-	Name            string // unique among the users of Cache and Ledger
-	Location        string // under which namespaces are placed
-	Store           Store
-	Files           *objstore.Client // confined to what this catalog may touch
-	Cache           *Cache
+	Name     string // unique among the users of Ledger
+	Location string // under which namespaces are placed
+	Store    Store
+	Files    *objstore.Client // confined to what this catalog may touch
+	// Reader answers those who only read. Whatever decides a write asks Store.
+	Reader Reader
+	// Cache is the catalog's root. Metadata hangs under its folded namespace's key, and then its name.
+	Cache cache.Scope
+	// ReadOnly keeps a [Settler] from fencing. To refuse the writes of clients is a decorator's job.
+	ReadOnly        bool
 	Ledger          *ledger.Ledger
 	SettleTimeout   time.Duration
 	MaxMetadataSize int64 // after decompression
@@ -59,7 +65,12 @@ type Options struct {
 
 // New returns the catalog that opts describes.
 func New(opts Options) *Catalog {
+	if opts.Reader == nil {
+		opts.Reader = &sharedReader{Store: opts.Store}
+	}
 	return &Catalog{
+		reader:          opts.Reader,
+		readOnly:        opts.ReadOnly,
 		name:            opts.Name,
 		location:        opts.Location,
 		store:           opts.Store,

@@ -26,6 +26,12 @@ func (c *Catalog) look(ctx context.Context, w Write) (sign, string, error) {
 	switch w.Action {
 	case SwapPointers:
 		return c.lookForSwap(ctx, w.witness())
+	case Amend:
+		p, err := c.store.Load(ctx, w.Swaps[0].ID)
+		if p.Is(w.Swaps[0].Prev) {
+			return awaited, "it leaves the pointer as it is, so nothing shows whether it has arrived", err
+		}
+		return unclear, "the pointer has moved since, and nothing shows whether it arrived before that", err
 	case Rename:
 		return c.lookForRename(ctx, w)
 	case Drop:
@@ -55,11 +61,16 @@ func (c *Catalog) lookForSwap(ctx context.Context, swap Swap) (sign, string, err
 		return unclear, "the name no longer holds it: it was dropped or renamed", nil
 	}
 	current, err := c.open(ctx, swap.Kind, swap.ID, p)
-	if err != nil {
+	// A forwarded write may bear no UUID, and its table may lie where lakegate may not read.
+	ours := p.UUID == swap.UUID && p.UUID != "" || swap.UUID == "" && (p.SameObject(swap.Prev) || p.Previous == swap.Next)
+	var table *iceberg.Table
+	switch {
+	case err == nil:
+		ours = current.metadata.UUID() == swap.UUID || ours && swap.UUID == ""
+		table, _ = current.metadata.(*iceberg.Table)
+	case !errs.Is(err, errs.Forbidden):
 		return unclear, "", err
 	}
-	ours := current.metadata.UUID() == swap.UUID
-	table, _ := current.metadata.(*iceberg.Table)
 
 	var history []string
 	if table != nil {

@@ -3,8 +3,10 @@ package commit_test
 import (
 	"context"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/commit/committest"
@@ -83,12 +85,12 @@ func (s faultySession) Recall(ctx context.Context, w commit.Write) (commit.Outco
 // countingDB counts the writes that wait for the disk, and those that do not.
 type countingDB struct {
 	*state.DB
-	synced, lazy int
+	synced, lazy atomic.Int64
 	dead         bool // the process is, so nothing that it defers may count
 }
 
 func (db *countingDB) Write(ctx context.Context, change func(*state.Queries) error) error {
-	db.synced++
+	db.synced.Add(1)
 	return db.DB.Write(ctx, change)
 }
 
@@ -96,7 +98,7 @@ func (db *countingDB) WriteLazily(ctx context.Context, change func(*state.Querie
 	if db.dead {
 		return nil
 	}
-	db.lazy++
+	db.lazy.Add(1)
 	return db.DB.WriteLazily(ctx, change)
 }
 
@@ -127,7 +129,7 @@ func open(t *testing.T, db *state.DB, kind storeKind, dir string, cacheSize int6
 		store: &faultyStore{Store: native.New(db, "lake"), kind: kind},
 	}
 	opts := committest.Options(t, g.db, g.store, "file://"+dir)
-	opts.Files, opts.Cache = drivertest.LocalClient(t, g.faults), commit.NewCache(cacheSize)
+	opts.Files, opts.Cache = drivertest.LocalClient(t, g.faults), cache.New(cacheSize).NewRoot()
 	g.Catalog, g.ledger = commit.New(opts), opts.Ledger
 	return g
 }

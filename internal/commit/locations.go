@@ -25,12 +25,12 @@ func (c *Catalog) namespaceLocation(ns names.Namespace) string {
 // place returns the location of a new object: the requested one, or else a
 // folder that no other object has had. It fails if the namespace is missing.
 func (c *Catalog) place(ctx context.Context, id names.ID, requested, uuid string) (string, error) {
-	props, err := c.LoadNamespace(ctx, id.Namespace)
+	props, err := c.store.LoadNamespace(ctx, id.Namespace)
 	if err != nil || requested != "" {
 		return requested, err
 	}
 	parent := props[catalog.LocationProperty]
-	if c.files.Check(parent) != nil { // a database that was made around lakegate
+	if parent == "" || c.files.Check(parent) != nil { // a database that was made around lakegate
 		parent = c.namespaceLocation(id.Namespace)
 	}
 	return objstore.Join(parent, folderName(id.Name)+"-"+strings.ReplaceAll(uuid, "-", "")), nil

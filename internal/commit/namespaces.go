@@ -14,7 +14,7 @@ import (
 
 // ListNamespaces implements [catalog.Namespaces].
 func (c *Catalog) ListNamespaces(ctx context.Context, parent names.Namespace, page catalog.Page) (catalog.Listing, error) {
-	return c.store.ListNamespaces(ctx, parent, page)
+	return c.reader.ListNamespaces(ctx, parent, page)
 }
 
 // CreateNamespace implements [catalog.Namespaces].
@@ -42,7 +42,7 @@ func (c *Catalog) CreateNamespace(ctx context.Context, ns names.Namespace, props
 
 // LoadNamespace implements [catalog.Namespaces].
 func (c *Catalog) LoadNamespace(ctx context.Context, ns names.Namespace) (catalog.Properties, error) {
-	props, err := c.store.LoadNamespace(ctx, ns)
+	props, err := c.reader.LoadNamespace(ctx, ns)
 	if err != nil {
 		return nil, err
 	}

@@ -13,12 +13,15 @@ import (
 
 // List implements [catalog.Objects].
 func (c *Catalog) List(ctx context.Context, kind catalog.Kind, ns names.Namespace, page catalog.Page) (catalog.Listing, error) {
-	return c.store.List(ctx, kind, ns, page)
+	return c.reader.List(ctx, kind, ns, page)
 }
 
 // Exists implements [catalog.Objects].
 func (c *Catalog) Exists(ctx context.Context, kind catalog.Kind, id names.ID) error {
-	_, err := c.lookUp(ctx, kind, id)
+	p, err := c.reader.Load(ctx, id)
+	if err == nil && p.Kind != kind {
+		err = kind.ErrMissing(id)
+	}
 	return err
 }
 
@@ -56,7 +59,7 @@ func (c *Catalog) Register(ctx context.Context, kind catalog.Kind, id names.ID, 
 		}
 		switch {
 		case err == nil && prev.Location == metadataLocation:
-			c.versions.forget(c.key(id))
+			c.slot(id).forget()
 			return stay(v), nil // a swap that changes nothing could never be seen to land
 		case err == nil:
 			return step{next: v}, nil
@@ -106,7 +109,7 @@ func (c *Catalog) vacate(ctx context.Context, kind catalog.Kind, id names.ID, ot
 		return err
 	}
 	defer leave()
-	defer c.versions.forget(c.key(id))
+	defer c.slot(id).forget()
 
 	return untilWon(func() error {
 		prev, err := c.store.Load(ctx, id)

@@ -178,12 +178,12 @@ func (c *Catalog) publish(ctx context.Context, swaps []Swap, steps []step) error
 // applied tidies up after a swap. Nothing here can fail the write.
 func (c *Catalog) applied(ctx context.Context, swap Swap, s step) {
 	if s.base == nil {
-		c.versions.forget(c.key(swap.ID)) // only the store knows a new object's identity
+		c.slot(swap.ID).forget() // only the store knows a new object's identity
 		return
 	}
 	now := swap.Prev
 	now.Location = swap.Next
-	c.versions.put(c.key(swap.ID), now, s.next)
+	c.slot(swap.ID).put(now, s.next)
 	c.discard(ctx, obsoleteFiles(s))
 }
 

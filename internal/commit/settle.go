@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/ledger"
 )
@@ -117,15 +118,19 @@ func (d *doubt) weigh(ctx context.Context, may remedy) (_ ledger.State, evidence
 	}
 
 	switch {
-	case may.fence && d.replaces():
-		if err := d.fence(ctx); err != nil {
+	case d.Action == Amend && !may.resend:
+		return ledger.Abandoned, evidence + "; a late copy cannot move the pointer", nil
+	case may.fence && d.replaces() && d.Action != Amend:
+		if err := d.fence(ctx); errs.Is(err, errs.Forbidden) {
+			return ledger.Abandoned, evidence + "; it cannot be fenced: " + err.Error(), nil
+		} else if err != nil {
 			return ledger.Open, "", fmt.Errorf("fence: %w", err)
 		}
 		return ledger.Refused, "it had not landed, and the pointer was moved so that it never can", nil
 	case !d.replaces():
 		// Nor is a create resent: once its name is free again, the other copy could land too.
 		return ledger.Abandoned, evidence + "; there is no pointer to move that would stop a late copy", nil
-	case may.resend && d.Action == SwapPointers:
+	case may.resend && (d.Action == SwapPointers || d.Action == Amend):
 		// That this copy is refused says nothing of the first.
 		if d.session.Send(ctx, d.Write) == (Applied{}) {
 			return d.proved(ctx, "it had not landed, and was sent again")

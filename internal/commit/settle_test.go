@@ -349,21 +349,22 @@ func TestAProcessTakenForDeadSendsNothingAndLosesItsLocks(t *testing.T) {
 
 func TestOnlyAKeyOrAnUnconditionalStoreCostsAnIntent(t *testing.T) {
 	eachStore(t, func(t *testing.T, g *gateway) {
-		g.db.synced, g.db.lazy = 0, 0
+		g.db.synced.Store(0)
+		g.db.lazy.Store(0)
 		files := g.faults.Attempts(objstore.OpCreate)
 		must(t, g.appendOne())
 		intents := 0
 		if g.store.kind == unconditional {
 			intents = 1
 		}
-		got := []int{g.db.synced, g.db.lazy, g.faults.Attempts(objstore.OpCreate) - files}
+		got := []int{int(g.db.synced.Load()), int(g.db.lazy.Load()), g.faults.Attempts(objstore.OpCreate) - files}
 		if diff := cmp.Diff([]int{intents, intents, 1}, got); diff != "" {
 			t.Errorf("synced writes, lazy writes and files (-want +got):\n%s", diff)
 		}
 
 		ctx := catalog.WithKey(t.Context(), catalog.Key{ID: "key", Digest: "digest"})
 		must(t, writes["rename"](ctx, idempotent.Wrap(g, g.ledger, 0)))
-		if keyed := g.db.synced - intents; keyed != 1 {
+		if keyed := int(g.db.synced.Load()) - intents; keyed != 1 {
 			t.Errorf("a key cost %d syncs, want 1", keyed)
 		}
 		g.wantLedger()

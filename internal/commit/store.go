@@ -13,18 +13,10 @@ import (
 // if ctx never does. Errors use the constructors in package catalog where one
 // fits; a source that cannot be reached is errs.Unavailable.
 type Store interface {
+	Reader
 	Features() catalog.Features
 	// Fold returns the spelling that id shares with every other name of the same object.
 	Fold(id names.ID) names.ID
-
-	ListNamespaces(ctx context.Context, parent names.Namespace, page catalog.Page) (catalog.Listing, error)
-	// LoadNamespace returns a map that the caller may change.
-	LoadNamespace(ctx context.Context, ns names.Namespace) (catalog.Properties, error)
-	// List is errs.NoSuchNamespace if ns is missing.
-	List(ctx context.Context, kind catalog.Kind, ns names.Namespace, page catalog.Page) (catalog.Listing, error)
-	// Load returns whatever holds the name: the zero Pointer if nothing does,
-	// or if the namespace is missing.
-	Load(ctx context.Context, id names.ID) (Pointer, error)
 
 	// Conditional reports whether the source itself checks what w expects as
 	// it applies w, so that a copy which arrives late can overwrite nothing.
@@ -33,6 +25,18 @@ type Store interface {
 	Begin(lease Lease) Session
 	// ReleaseLocks frees what the sessions of the given holders left locked.
 	ReleaseLocks(ctx context.Context, holders []string) error
+}
+
+// Reader is the part of a [Store] that a cache can stand in for.
+type Reader interface {
+	ListNamespaces(ctx context.Context, parent names.Namespace, page catalog.Page) (catalog.Listing, error)
+	// LoadNamespace returns a map that the caller may change.
+	LoadNamespace(ctx context.Context, ns names.Namespace) (catalog.Properties, error)
+	// List is errs.NoSuchNamespace if ns is missing.
+	List(ctx context.Context, kind catalog.Kind, ns names.Namespace, page catalog.Page) (catalog.Listing, error)
+	// Load returns whatever holds the name: the zero Pointer if nothing does,
+	// or if the namespace is missing.
+	Load(ctx context.Context, id names.ID) (Pointer, error)
 }
 
 // Lease is the right of one process to write.

@@ -33,20 +33,12 @@ func (v *version) loaded() catalog.Loaded {
 // key is the same for all names of one object, and for no other in any catalog.
 func (c *Catalog) key(id names.ID) string { return c.name + names.Separator + c.store.Fold(id).Key() }
 
-// lookUp returns the pointer of an object for a reader, who may share the call with others.
-func (c *Catalog) lookUp(ctx context.Context, kind catalog.Kind, id names.ID) (Pointer, error) {
-	p, err := c.pointers.Do(ctx, c.key(id), func(ctx context.Context) (Pointer, error) { return c.store.Load(ctx, id) })
-	if err == nil && p.Kind != kind {
-		err = kind.ErrMissing(id)
-	}
-	return p, err
-}
-
 // current returns the latest version of an object, for a reader.
 func (c *Catalog) current(ctx context.Context, kind catalog.Kind, id names.ID) (v *version, err error) {
+	from := c.reader
 	err = untilWon(func() error {
-		p, err := c.lookUp(ctx, kind, id)
-		if err == nil {
+		p, err := from.Load(ctx, id)
+		if from = c.store; err == nil { // a cache could name the same deleted file again
 			v, err = c.open(ctx, kind, id, p)
 		}
 		return err
@@ -59,7 +51,7 @@ func (c *Catalog) open(ctx context.Context, kind catalog.Kind, id names.ID, p Po
 	if p.Kind != kind {
 		return nil, kind.ErrMissing(id)
 	}
-	v, err := c.versions.get(ctx, c.key(id), p, func(ctx context.Context) (*version, error) {
+	v, err := c.slot(id).get(ctx, p, func(ctx context.Context) (*version, error) {
 		return c.read(ctx, kind, p.Location)
 	})
 	switch {

@@ -14,13 +14,16 @@ type Write struct {
 	Action Action `json:"action"`
 
 	// Swaps has one element, unless the action is SwapPointers under
-	// Features.MultiTableTransactions. A rename or drop sets only ID, Kind and Prev.
+	// Features.MultiTableTransactions. An amend, rename or drop sets only ID, Kind and Prev.
 	Swaps []Swap   `json:"swaps,omitzero"`
 	To    names.ID `json:"to,omitzero"` // a rename's target
 
 	Namespace names.Namespace    `json:"namespace,omitzero"`
 	Set       catalog.Properties `json:"set,omitzero"`
 	Remove    []string           `json:"remove,omitzero"`
+
+	// Verbatim is the store's own form of a write that came through [Catalog.Forward].
+	Verbatim any `json:"-"`
 }
 
 // Action is what a [Write] does.
@@ -29,6 +32,7 @@ type Action string
 // The actions.
 const (
 	SwapPointers    Action = "commit" // all of them or none
+	Amend           Action = "amend"  // changes what the source keeps beside a pointer, and stores that pointer again
 	Rename          Action = "rename"
 	Drop            Action = "drop" // no file may be deleted, by the source either
 	CreateNamespace Action = "create-namespace"

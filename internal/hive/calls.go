@@ -60,10 +60,15 @@ var capabilities = wire.Args(wire.List{Elem: wire.TypeI32, Items: []wire.Value{w
 
 // Table returns a table or view, or nil if it or its database is missing.
 func (c *Client) Table(ctx context.Context, name TableName) (Table, error) {
+	return c.TableFor(ctx, Caller{}, name)
+}
+
+// TableFor is [Client.Table] on behalf of a caller.
+func (c *Client) TableFor(ctx context.Context, caller Caller, name TableName) (Table, error) {
 	args := wire.Args(wire.String(name.Database), wire.String(name.Table))
 	found, err := result[wire.Struct](c.call(ctx,
-		request{method: getTableReq, args: wire.Args(args.With(3, capabilities))},
-		request{method: getTable, args: args}))
+		request{method: getTableReq, args: wire.Args(args.With(3, capabilities)), caller: caller},
+		request{method: getTable, args: args, caller: caller}))
 	if Threw(err, NoSuchObject) {
 		return nil, nil
 	}

@@ -45,6 +45,21 @@ func (s Shape) Names(v wire.Struct) []TableName {
 	return found
 }
 
+// Subject returns the name at the first spot, which must lie in no list.
+func (s Shape) Subject(v wire.Struct) TableName {
+	if len(s) == 0 {
+		return TableName{}
+	}
+	for _, id := range s[0].Path {
+		v = wire.Get[wire.Struct](v, id)
+	}
+	name := TableName{Database: v.Text(s[0].Database)}
+	if s[0].Table != NoField {
+		name.Table = v.Text(s[0].Table)
+	}
+	return name
+}
+
 // Rewrite returns v with each name replaced. Where rename returns false, the
 // item is left out of the nearest list, unless that is spooled.
 func (s Shape) Rewrite(v wire.Struct, rename func(TableName) (_ TableName, keep bool)) (wire.Struct, error) {

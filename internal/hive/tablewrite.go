@@ -50,6 +50,14 @@ func (w TableWrite) InDefaultCatalog() bool {
 	return true
 }
 
+// Success returns the reply that says the write was applied.
+func (w TableWrite) Success() wire.Struct {
+	if w.Method.name == "alter_table_req" {
+		return wire.Struct{{ID: 0, Value: wire.Struct{}}}
+	}
+	return wire.Struct{}
+}
+
 func (w TableWrite) environment() map[string]string {
 	switch w.Method.name {
 	case "alter_table_req":

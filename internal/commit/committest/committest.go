@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/objstore/drivertest"
@@ -45,7 +46,7 @@ func Options(t testing.TB, db ledger.DB, store commit.Store, location string) co
 		Location:        location,
 		Store:           store,
 		Files:           drivertest.LocalClient(t),
-		Cache:           commit.NewCache(512 << 20),
+		Cache:           cache.New(512 << 20).NewRoot(),
 		Ledger:          Ledger(t, db),
 		SettleTimeout:   30 * time.Second,
 		MaxMetadataSize: 512 << 20,

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/catalog/idempotent"
 	"github.com/lakegate/lakegate/internal/commit"
@@ -63,7 +64,7 @@ func (w *world) boot(a *actor, index int) {
 		Files: must(objstore.New(objstore.Options{
 			Mounts: []objstore.Mount{{Prefix: bucket, Driver: driver{process: p}}}, Retry: objstore.Retry{Attempts: 1},
 		})),
-		Cache:           commit.NewCache(int64(a.IntN(4)) << 20),
+		Cache:           cache.New(int64(a.IntN(4)) << 20).NewRoot(),
 		Ledger:          l,
 		SettleTimeout:   settleTimeout,
 		MaxMetadataSize: 1 << 20,

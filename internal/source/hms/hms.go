@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/hivecache"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/names"
 )
@@ -32,12 +33,15 @@ type Options struct {
 	ConditionalAlter bool
 	// OmitExpectedPointer sends the condition only where no lock is held.
 	OmitExpectedPointer bool
-	Log                 *slog.Logger
+	// Cache configures what [Source.Cached] returns, and needs no Source or Log. Without it, writes invalidate nothing.
+	Cache *hivecache.Options
+	Log   *slog.Logger
 }
 
 // Source is a [commit.Store] on a Hive Metastore.
 type Source struct {
 	client              *hive.Client
+	cached              *Cached // nil for none
 	conditionalAlter    bool
 	omitExpectedPointer bool
 	log                 *slog.Logger
@@ -65,13 +69,25 @@ func New(opts Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{
+	s := &Source{
 		client:              client,
 		conditionalAlter:    opts.ConditionalAlter,
 		omitExpectedPointer: opts.OmitExpectedPointer,
 		log:                 log,
-	}, nil
+	}
+	if opts.Cache != nil {
+		cacheOpts := *opts.Cache
+		cacheOpts.Source, cacheOpts.Log = client, log
+		s.cached = &Cached{Cache: hivecache.New(cacheOpts), source: s}
+	}
+	return s, nil
 }
+
+// Client returns the source's connections to the metastore.
+func (s *Source) Client() *hive.Client { return s.client }
+
+// Cached returns the source as readers see it.
+func (s *Source) Cached() *Cached { return s.cached }
 
 // Close makes a last try at any unlock that is pending, and closes the connections.
 func (s *Source) Close() error {

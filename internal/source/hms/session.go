@@ -15,12 +15,16 @@ type session struct {
 	*Source
 	lease commit.Lease
 	lock  *hive.Lock // nil until needed, and for a table whose writers take none
+	// underClientLock says that the write is a Hive client's, who holds the lock and waits.
+	underClientLock bool
+	// touched is invalidated whatever the outcome, and again at the end, by when a write in doubt may have landed.
+	touched hive.Change
 }
 
 // Conditional implements [commit.Store]. No metastore has a condition for a drop, or for altering a database.
 func (s *Source) Conditional(w commit.Write) bool {
-	altersTable := w.Action == commit.SwapPointers || w.Action == commit.Rename
-	return w.Creates() || altersTable && s.conditionalAlter
+	altersTable := w.Action == commit.SwapPointers || w.Action == commit.Amend || w.Action == commit.Rename
+	return w.Creates() || altersTable && s.conditionalAlter && !isUnconditioned(w)
 }
 
 // Begin implements [commit.Store].
@@ -32,6 +36,12 @@ func (s *Source) ReleaseLocks(ctx context.Context, holders []string) error {
 }
 
 func (s *session) Send(ctx context.Context, w commit.Write) commit.Outcome {
+	s.touched = changeOf(w)
+	defer s.invalidate()
+	if f, ok := w.Verbatim.(*forwarded); ok {
+		s.underClientLock = f.underClientLock
+		return s.forward(ctx, w, f)
+	}
 	switch w.Action {
 	case commit.SwapPointers:
 		return s.swap(ctx, w.Swaps)
@@ -55,7 +65,7 @@ var noRecord = commit.InDoubt{Cause: errors.New("a metastore keeps no record of 
 // Recall takes the table's lock. Java's HiveCatalog compares under that lock
 // and then overwrites, so a late alter of ours could be seen, and then erased.
 func (s *session) Recall(ctx context.Context, w commit.Write) (commit.Outcome, error) {
-	if w.Action != commit.SwapPointers || w.Creates() {
+	if w.Action != commit.SwapPointers || w.Creates() || s.underClientLock {
 		return noRecord, nil
 	}
 	if s.lock != nil {
@@ -74,13 +84,14 @@ func (s *session) Recall(ctx context.Context, w commit.Write) (commit.Outcome, e
 
 // acquire locks the names, unless the session's write already has.
 func (s *session) acquire(ctx context.Context, names ...hive.TableName) (err error) {
-	if s.lock == nil {
+	if s.lock == nil && !s.underClientLock {
 		s.lock, err = s.client.Lock(ctx, s.lease.Holder, names...)
 	}
 	return err
 }
 
 func (s *session) End(ctx context.Context) {
+	s.invalidate()
 	if s.lock != nil {
 		s.lock.Release(ctx)
 		s.lock = nil

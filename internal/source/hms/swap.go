@@ -55,7 +55,7 @@ func (s *session) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 	blank := hive.NewTable(name, typ, cmp.Or(props[propTableOwner], s.client.User()), time.Now())
 	send := func(location string) commit.Outcome {
 		create := func() error { return s.client.CreateTable(ctx, s.lock, mirror(blank, swap, location)) }
-		return s.write(ctx, create, s.judgeCreate(name, swap))
+		return s.write(ctx, create, s.judgeCreate(name, swap, swap.Metadata.UUID()))
 	}
 	outcome := send(location)
 	if lacksFileSystem(reasonOf(outcome)) {
@@ -64,7 +64,7 @@ func (s *session) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 	return outcome
 }
 
-func (s *Source) judgeCreate(name hive.TableName, swap commit.Swap) verdict {
+func (s *Source) judgeCreate(name hive.TableName, swap commit.Swap, uuid string) verdict {
 	return func(ctx context.Context, failure error) (commit.Outcome, error) {
 		now, err := s.read(ctx, name)
 		switch {
@@ -72,7 +72,7 @@ func (s *Source) judgeCreate(name hive.TableName, swap commit.Swap) verdict {
 			return nil, err
 		case now.follows(swap.Next):
 			return commit.Applied{}, nil
-		case now.pointer.Exists() && now.params[paramUUID] == swap.Metadata.UUID():
+		case uuid != "" && now.params[paramUUID] == uuid:
 			return overtaken(failure), nil
 		case now.pointer.Exists(), hive.Threw(failure, hive.AlreadyExists):
 			return refuse(commit.ErrMoved), nil

@@ -28,7 +28,11 @@ func (s *session) rename(ctx context.Context, from, to names.ID, prev commit.Poi
 			source, paramExternal))
 	}
 
-	return s.alter(ctx, source, prev.Location, current.table.WithName(target), func(ctx context.Context, failure error) (commit.Outcome, error) {
+	return s.alter(ctx, source, prev.Location, current.table.WithName(target), s.judgeRename(source, target, prev))
+}
+
+func (s *Source) judgeRename(source, target hive.TableName, prev commit.Pointer) verdict {
+	return func(ctx context.Context, failure error) (commit.Outcome, error) {
 		left, err := s.read(ctx, source)
 		if err != nil {
 			return nil, err
@@ -44,8 +48,8 @@ func (s *session) rename(ctx context.Context, from, to names.ID, prev commit.Poi
 		case !left.pointer.Is(prev), arrived.pointer.Exists():
 			return refuse(commit.ErrMoved), nil
 		}
-		return s.refuseIn(ctx, to.Namespace, failure), nil
-	})
+		return s.refuseIn(ctx, names.Namespace{target.Database}, failure), nil
+	}
 }
 
 // drop leaves the files. No metastore has a conditional drop, so only

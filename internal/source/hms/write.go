@@ -61,7 +61,7 @@ func provesRefusal(failure error) bool {
 // begin locks a name and any others, unless its writers take no lock. It returns
 // what the name holds then, or commit.ErrMoved if that is not prev.
 func (s *session) begin(ctx context.Context, lockFree bool, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (entry, error) {
-	if lockFree && !s.conditionalAlter {
+	if lockFree && !s.conditionalAlter && !s.underClientLock {
 		return entry{}, errs.Forbidden.Errorf(
 			"%s is read-only here: it sets %s=false, so only the metastore's conditional alter keeps its writers apart; "+
 				"set conditional_alter: true on this catalog if every server is Hive 2.3.10, or 4.0.1 or later",
@@ -105,8 +105,8 @@ func isTrue(value string) bool { return strings.EqualFold(value, "true") }
 func (s *session) alter(ctx context.Context, name hive.TableName, expected string, table hive.Table, judge verdict) commit.Outcome {
 	environment := map[string]string{paramKeepStats: "true"}
 	if s.lock == nil || !s.omitExpectedPointer {
-		environment["expected_parameter_key"] = paramLocation
-		environment["expected_parameter_value"] = expected
+		environment[hive.ExpectedKey] = paramLocation
+		environment[hive.ExpectedValue] = expected
 	}
 	return s.write(ctx, func() error { return s.client.AlterTable(ctx, s.lock, name, table, environment) }, judge)
 }

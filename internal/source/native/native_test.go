@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/catalog/catalogtest"
 	"github.com/lakegate/lakegate/internal/catalog/idempotent"
@@ -23,7 +24,7 @@ func TestConformance(t *testing.T) {
 			db, location := committest.State(t), "file://"+t.TempDir()
 			catalogtest.Run(t, catalogtest.Harness{Open: func(t *testing.T) catalog.Catalog {
 				opts := committest.Options(t, db, native.New(db, "lake"), location)
-				opts.Cache = commit.NewCache(cacheSize)
+				opts.Cache = cache.New(cacheSize).NewRoot()
 				return idempotent.Wrap(commit.New(opts), opts.Ledger, time.Minute)
 			}})
 		})

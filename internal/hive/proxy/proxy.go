@@ -1,0 +1,115 @@
+// Package proxy answers the Hive Metastore's API on a metastore's behalf: under
+// local names, from the cache where it can, and else by passing the call on.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/hivecache"
+	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// Guard takes over the creates and alters that concern Iceberg.
+type Guard interface {
+	// Write returns false, having sent nothing, for any other. address is the client's.
+	Write(ctx context.Context, w hive.TableWrite, address string) (taken bool, err error)
+}
+
+// Options are the parts of a [Proxy].
+type Options struct {
+	Client *hive.Client
+	Cache  *hivecache.Cache
+	Guard  Guard
+	Rule   *names.Rule
+	// ReadOnly, if not nil, is the answer to every write.
+	ReadOnly error
+	Log      *slog.Logger
+}
+
+// Proxy serves one metastore to any number of sessions.
+type Proxy struct {
+	Options
+	standIns hive.TableName
+}
+
+// New returns the proxy that opts describes.
+func New(opts Options) *Proxy {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	return &Proxy{Options: opts, standIns: newStandIns()}
+}
+
+// Session is what one client's connection has said about itself. It holds no
+// connection to the metastore between calls, and is for one goroutine.
+type Session struct {
+	*Proxy
+	address string
+	caller  hive.Caller
+}
+
+// Open starts the session of a client at an IP address.
+func (p *Proxy) Open(address string) *Session { return &Session{Proxy: p, address: address} }
+
+// Answer returns the reply to a call, or false if it is one that has none.
+func (s *Session) Answer(ctx context.Context, name string, args wire.Struct) (_ wire.Kind, _ wire.Encoded, replies bool) {
+	if name == "shutdown" || name == "reinitialize" { // a client's farewell, of no use to a shared connection
+		return 0, wire.Encoded{}, false
+	}
+	m, known := hive.LookUp(name)
+	if !known && (s.ReadOnly != nil || !s.Rule.Transparent()) {
+		return faultReply(hive.UnknownMethod,
+			fmt.Sprintf("Invalid method name: '%s' (lakegate does not know it, so it could get around this catalog's filters, renames or read_only)", name))
+	}
+	c := &call{Session: s, method: m, args: args}
+	body, err := c.answer(ctx)
+	if err != nil {
+		return c.failure(ctx, err)
+	}
+	return wire.Reply, body, true
+}
+
+func faultReply(t hive.FaultType, message string) (wire.Kind, wire.Encoded, bool) {
+	return wire.Exception, wire.Encode((&hive.Fault{Type: t, Message: message}).Body()), true
+}
+
+// resendWords make Hive's Java client send a write again, if they are in a MetaException.
+var resendWords = regexp.MustCompile(`(?:TTransport|TProtocol|JDO[a-zA-Z]*)Exception|TTransport|TProtocol|JDO`)
+
+// failure words an error as the method's clients expect it. None reads as an absence unless the server said so.
+func (c *call) failure(ctx context.Context, err error) (wire.Kind, wire.Encoded, bool) {
+	if thrown, ok := errors.AsType[*thrownReply](err); ok {
+		return wire.Reply, thrown.body, true
+	}
+	inDoubt := errs.Is(err, errs.OutcomeUnknown)
+	if thrown, ok := errors.AsType[*hive.Exception](err); ok && !inDoubt {
+		if reply, ok := c.method.Throw(c.localText(thrown.Message), thrown.Type, hive.Meta); ok {
+			return wire.Reply, wire.Encode(reply), true
+		}
+	}
+	if fault, ok := errors.AsType[*hive.Fault](err); ok && !inDoubt {
+		return faultReply(fault.Type, c.localText(fault.Message))
+	}
+	if errors.Is(err, hive.ErrUnknownMethod) {
+		return faultReply(hive.UnknownMethod, fmt.Sprintf("Invalid method name: '%s'", c.method.Name()))
+	}
+
+	if !errs.KindOf(err).Final() {
+		c.Log.WarnContext(ctx, "a Thrift call failed", "method", c.method.Name(), "error", err)
+	}
+	message := "lakegate: " + err.Error()
+	if _, unanswered := errors.AsType[*hive.UnansweredError](err); unanswered && !inDoubt {
+		message += "; the write may have been applied"
+	}
+	message = resendWords.ReplaceAllString(message, "(a Java error)")
+	if reply, ok := c.method.Throw(message, hive.Meta); ok {
+		return wire.Reply, wire.Encode(reply), true
+	}
+	return faultReply(hive.InternalError, message)
+}
