@@ -83,7 +83,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	a.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	a.mux.HandleFunc("GET /readyz", a.ready)
 	a.mux.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
-	a.mux.Handle("/admin/", admin.New(a.ledger, a.log))
+	a.mux.Handle("/admin/", admin.New(a, a.ledger, a.log))
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
 	return nil
 }

@@ -30,8 +30,13 @@ type Commits struct {
 	Commits []Commit `json:"commits"`
 }
 
+// Gateway is the running server, as an operator sees it.
+type Gateway interface {
+	Status() Status
+}
+
 // New returns the handler of every path under /admin/.
-func New(l *ledger.Ledger, log *slog.Logger) http.Handler {
+func New(g Gateway, l *ledger.Ledger, log *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	handle := func(pattern string, answer func(*http.Request) (any, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -42,6 +47,7 @@ func New(l *ledger.Ledger, log *slog.Logger) http.Handler {
 			}
 		})
 	}
+	handle("GET /admin/v1/status", func(*http.Request) (any, error) { return g.Status(), nil })
 	handle("GET /admin/v1/commits", func(r *http.Request) (any, error) {
 		entries, err := l.Doubts(r.Context())
 		var list Commits
