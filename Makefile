@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage
+.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage bench-hive
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -30,3 +30,6 @@ test-full: race
 
 bench-storage:
 	go test -tags interop -run '^$$' -bench DeleteAll -benchtime 1x -timeout 60m ./interop/storage
+
+bench-hive:
+	go test -tags interop -v -run '^$$' -bench Hive -benchtime 1x -timeout 30m ./interop/freshness
