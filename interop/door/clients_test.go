@@ -1,0 +1,43 @@
+//go:build interop
+
+package door
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lakegate/lakegate/interop/rig"
+)
+
+// testClients takes Hive's client of each version through testdata/Tour.java: through a gateway that changes no
+// name, and through one that filters and renames. The server's own client also goes straight, which shows that the
+// tour expects what Hive does.
+func testClients(f fixture) {
+	for _, version := range []string{rig.Hive2, rig.Hive3, rig.Hive4} {
+		f.run(version, func(f fixture) {
+			source, local := unusedName(), unusedName()
+			plain, renaming := f.gateway(rig.DoorConfig{}), f.gateway(rig.DoorConfig{Keys: []string{
+				fmt.Sprintf("include_databases: [%s]", source), fmt.Sprintf("rename: {%s: %s}", source, local),
+			}})
+			routes := []string{plain.front.URI, "plain", renaming.front.URI, local}
+			own := version == f.metastore.version
+			if own {
+				routes = append(routes, f.metastore.URI, "straight")
+			}
+			args := append([]string{version, "testdata/Tour.java", "file://" + f.TempDir(), strconv.FormatBool(own)}, routes...)
+
+			tours := 0
+			for line := range strings.Lines(rig.Run(f.T, "hms/client", args...)) {
+				if line == "finished\n" {
+					tours++
+				} else if !strings.HasPrefix(line, "ok ") {
+					f.Error(strings.TrimSpace(line))
+				}
+			}
+			f.equal("tours", tours, len(routes)/2)
+			f.checkCached(plain)
+			f.checkCached(renaming)
+		})
+	}
+}
