@@ -98,6 +98,14 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/state
+        refresh:
+          list-mode: lax
+          files: ["**/internal/refresh/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/state
         objstore:
           list-mode: lax
           files: ["**/internal/objstore/**", "!$test"]

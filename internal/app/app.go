@@ -19,6 +19,7 @@ import (
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/refresh"
 	"github.com/lakegate/lakegate/internal/server/admin"
 	"github.com/lakegate/lakegate/internal/server/rest"
 	"github.com/lakegate/lakegate/internal/source/native"
@@ -33,6 +34,7 @@ type App struct {
 	db         *state.DB
 	ledger     *ledger.Ledger
 	cache      *cache.Cache
+	refreshes  *refresh.Log
 	mounts     []*mount // in the order of their names
 	background *background
 	mux        *http.ServeMux
@@ -73,6 +75,10 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := a.followRefreshes(ctx); err != nil {
+		return err
+	}
+	a.metrics.MustRegister(admin.Metrics(a.Status))
 	a.rest = rest.New(rest.Options{
 		Catalogs:       catalogs,
 		DefaultCatalog: a.cfg.DefaultCatalog,

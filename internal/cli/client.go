@@ -22,8 +22,9 @@ import (
 
 // client is what the commands that call a running server have in common.
 type client struct {
-	server string
-	json   bool
+	server  string
+	json    bool
+	timeout time.Duration // a minute by default
 }
 
 func (c *client) addFlags(cmd *cobra.Command) {
@@ -39,7 +40,7 @@ func (c *client) call(ctx context.Context, method, path string, into any) error 
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return usageError{fmt.Errorf("--server: want a URL such as http://%s, got %q", config.DefaultListen, server)}
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, time.Minute))
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(server, "/")+"/admin/v1/"+path, nil)
 	if err != nil {

@@ -2,6 +2,7 @@
 package admin
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"time"
@@ -30,9 +31,11 @@ type Commits struct {
 	Commits []Commit `json:"commits"`
 }
 
-// Gateway is the running server, as an operator sees it.
+// Gateway is the running server, as an operator sees it. A name has one part or more, of which the first is a catalog.
 type Gateway interface {
 	Status() Status
+	Files(ctx context.Context, name []string, partition string) (Files, error)
+	Refresh(ctx context.Context, name []string) (Refreshed, error)
 }
 
 // New returns the handler of every path under /admin/.
@@ -48,6 +51,24 @@ func New(g Gateway, l *ledger.Ledger, log *slog.Logger) http.Handler {
 		})
 	}
 	handle("GET /admin/v1/status", func(*http.Request) (any, error) { return g.Status(), nil })
+	handle("GET /admin/v1/files", func(r *http.Request) (any, error) {
+		name, query, err := nameIn(r, "partition")
+		if err != nil {
+			return nil, err
+		}
+		return g.Files(r.Context(), name, query.Get("partition"))
+	})
+	handle("POST /admin/v1/refresh", func(r *http.Request) (any, error) {
+		name, _, err := nameIn(r)
+		if err != nil {
+			return nil, err
+		}
+		done, err := g.Refresh(r.Context(), name)
+		if err == nil {
+			log.InfoContext(r.Context(), "an operator refreshed the cache", "name", done.Name, "replicas", done.Replicas)
+		}
+		return done, err
+	})
 	handle("GET /admin/v1/commits", func(r *http.Request) (any, error) {
 		entries, err := l.Doubts(r.Context())
 		var list Commits

@@ -1,0 +1,59 @@
+package admin
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// Object is the catalog, namespace or table that a reply is about.
+type Object struct {
+	Name string `json:"name"`
+	ID   string `json:"id"`
+}
+
+// Files is the reply to GET /admin/v1/files, in the order of partitions and then of locations.
+type Files struct {
+	Object
+	Files []File `json:"files"`
+}
+
+// File is a data file of a Hive table.
+type File struct {
+	Partition string    `json:"partition,omitempty"`
+	Location  string    `json:"location"`
+	Size      int64     `json:"size"`
+	Modified  time.Time `json:"modified"`
+}
+
+// Refreshed is the reply to POST /admin/v1/refresh.
+type Refreshed struct {
+	Object
+	Replicas int `json:"replicas"` // that have applied it: all that are alive
+}
+
+// nameIn returns the parts of the request's name. It is in the query, since a path
+// would be cleaned. A slip there is refused, for it could widen what is asked.
+func nameIn(r *http.Request, optional ...string) (parts []string, _ url.Values, _ error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, nil, errs.Invalid.Errorf("the query: %w", err)
+	}
+	for key, values := range query {
+		if key != "name" && !slices.Contains(optional, key) {
+			return nil, nil, errs.Invalid.Errorf("%s takes no parameter %q", r.URL.EscapedPath(), key)
+		}
+		if len(values) > 1 || values[0] == "" {
+			return nil, nil, errs.Invalid.Errorf("%s: must have one value, which is not empty", key)
+		}
+	}
+	if !query.Has("name") {
+		return nil, nil, errs.Invalid.Errorf("name: is required")
+	}
+	parts, err = names.Parse(query.Get("name"))
+	return parts, query, err
+}
