@@ -12,6 +12,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/hivetest"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
@@ -30,46 +31,45 @@ func TestBadURIsAreRefused(t *testing.T) {
 
 func TestConnectionIsMadeLateAndReused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFake()
-		var user string
-		f.on("set_ugi", func(args wire.Struct) (wire.Struct, error) { user = args.Text(1); return nil, nil })
-		c := connect(t, hive.Options{User: "etl"}, f)
-		if synctest.Wait(); f.dialed() != 0 {
+		f := hivetest.New()
+		f.On("set_ugi", hivetest.Succeeds)
+		c := hivetest.Connect(t, hive.Options{User: "etl"}, f)
+		if synctest.Wait(); f.Dialed() != 0 {
 			t.Fatal("New connected")
 		}
 		must(t, list(t.Context(), c))
 		must(t, c.DropTable(t.Context(), nil, orders))
-		if diff := cmp.Diff([]string{"set_ugi", "get_all_databases", "drop_table"}, f.calls); diff != "" || user != "etl" {
-			t.Errorf("as user %q:\n%s", user, diff)
+		if drops := f.Calls("drop_table"); f.Dialed() != 1 || f.Count("set_ugi") != 1 || len(drops) != 1 || drops[0].User != "etl" {
+			t.Errorf("%d connections carried %v", f.Dialed(), drops)
 		}
 	})
 }
 
 func TestFailedWriteSaysHowFarItGot(t *testing.T) {
 	for name, tc := range map[string]struct {
-		fault func(*fake)
+		fault func(*hivetest.Server)
 		want  string
 		sent  int
 	}{
-		"down":            {func(f *fake) { f.down = true }, "not sent", 0},
-		"stuck":           {func(f *fake) { f.stuck = true }, "not sent", 0},
-		"no such method":  {func(f *fake) { f.on("drop_table", nil) }, "not sent", 1},
-		"exception":       {func(f *fake) { f.on("drop_table", throws(2, "no")) }, "MetaException", 1},
-		"unlisted":        {func(f *fake) { f.on("drop_table", throws(3, "no")) }, "unanswered", 1},
-		"reply lost":      {func(f *fake) { f.on("drop_table", fails(errHangUp)) }, "unanswered", 1},
-		"reply overdue":   {func(f *fake) { f.on("drop_table", fails(errSilence)) }, "unanswered", 1},
-		"reply too large": {func(f *fake) { f.on("drop_table", throws(2, strings.Repeat("x", 200))) }, "unanswered", 1},
+		"down":            {func(f *hivetest.Server) { f.Down = true }, "not sent", 0},
+		"stuck":           {func(f *hivetest.Server) { f.Stuck = true }, "not sent", 0},
+		"no such method":  {func(f *hivetest.Server) { f.On("drop_table", nil) }, "not sent", 1},
+		"exception":       {func(f *hivetest.Server) { f.On("drop_table", hivetest.Throws(2, "no")) }, "MetaException", 1},
+		"unlisted":        {func(f *hivetest.Server) { f.On("drop_table", hivetest.Throws(3, "no")) }, "unanswered", 1},
+		"reply lost":      {func(f *hivetest.Server) { f.On("drop_table", hivetest.Fails(hivetest.ErrHangUp)) }, "unanswered", 1},
+		"reply overdue":   {func(f *hivetest.Server) { f.On("drop_table", hivetest.Fails(hivetest.ErrSilence)) }, "unanswered", 1},
+		"reply too large": {func(f *hivetest.Server) { f.On("drop_table", hivetest.Throws(2, strings.Repeat("x", 200))) }, "unanswered", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				f := newFake()
+				f := hivetest.New()
 				tc.fault(f)
-				err := connect(t, hive.Options{MaxMessageSize: 200}, f, f).DropTable(t.Context(), nil, orders)
+				err := hivetest.Connect(t, hive.Options{MaxMessageSize: 200}, f, f).DropTable(t.Context(), nil, orders)
 				wantUnavailable(t, err, "thrift://a:1")
 				if got := ending(err); got != tc.want {
 					t.Errorf("the write was %s, want %s: %v", got, tc.want, err)
 				}
-				f.wantCalls(t, "drop_table", tc.sent)
+				f.WantCalls(t, "drop_table", tc.sent)
 			})
 		})
 	}
@@ -77,45 +77,45 @@ func TestFailedWriteSaysHowFarItGot(t *testing.T) {
 
 func TestReadIsTriedOnAnotherConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFake()
-		f.on("get_all_databases", firstThen(fails(errHangUp), returns(wire.StringList(nil))))
-		must(t, list(t.Context(), connect(t, hive.Options{}, f)))
-		f.wantCalls(t, "get_all_databases", 2)
+		f := hivetest.New()
+		f.On("get_all_databases", hivetest.FirstThen(hivetest.Fails(hivetest.ErrHangUp), hivetest.Returns(wire.StringList(nil))))
+		must(t, list(t.Context(), hivetest.Connect(t, hive.Options{}, f)))
+		f.WantCalls(t, "get_all_databases", 2)
 	})
 }
 
 func TestWriteAvoidsAConnectionThatTheServerClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFake()
-		c := connect(t, hive.Options{}, f)
+		f := hivetest.New()
+		c := hivetest.Connect(t, hive.Options{}, f)
 		must(t, list(t.Context(), c))
-		f.restart()
+		f.Restart()
 		synctest.Wait()
 		must(t, c.DropTable(t.Context(), nil, orders))
-		f.wantCalls(t, "drop_table", 1)
+		f.WantCalls(t, "drop_table", 1)
 	})
 }
 
 func TestWriteAvoidsAConnectionThatDiedInSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFake()
-		c := connect(t, hive.Options{}, f)
+		f := hivetest.New()
+		c := hivetest.Connect(t, hive.Options{}, f)
 		must(t, list(t.Context(), c))
 		time.Sleep(time.Minute)
 		// Like a rebooted host, which resets the connection when it is next used.
-		f.on("getStatus", firstThen(fails(errHangUp), succeeds))
+		f.On("getStatus", hivetest.FirstThen(hivetest.Fails(hivetest.ErrHangUp), hivetest.Succeeds))
 		must(t, c.DropTable(t.Context(), nil, orders))
-		if f.dialed() != 2 {
-			t.Errorf("the write went out on connection %d", f.dialed())
+		if f.Dialed() != 2 {
+			t.Errorf("the write went out on connection %d", f.Dialed())
 		}
 	})
 }
 
 func TestFailoverRemembersTheServerThatWorks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		down, stuck, good := newFake(), newFake(), newFake()
-		down.down, stuck.stuck = true, true
-		c := connect(t, hive.Options{}, down, stuck, good)
+		down, stuck, good := hivetest.New(), hivetest.New(), hivetest.New()
+		down.Down, stuck.Stuck = true, true
+		c := hivetest.Connect(t, hive.Options{}, down, stuck, good)
 		var calls sync.WaitGroup
 		must(t, c.DropTable(t.Context(), nil, orders))
 		for range 8 {
@@ -126,12 +126,12 @@ func TestFailoverRemembersTheServerThatWorks(t *testing.T) {
 			})
 		}
 		calls.Wait()
-		if down.dialed() != 1 || stuck.dialed() != 1 {
-			t.Errorf("the failed servers were dialled %d and %d times", down.dialed(), stuck.dialed())
+		if down.Dialed() != 1 || stuck.Dialed() != 1 {
+			t.Errorf("the failed servers were dialled %d and %d times", down.Dialed(), stuck.Dialed())
 		}
 
-		good.change(func() { good.stuck = true })
-		down.change(func() { down.down = false })
+		good.Change(func() { good.Stuck = true })
+		down.Change(func() { down.Down = false })
 		wantUnavailable(t, list(t.Context(), c), "thrift://c:1", "no answer within 1m0s")
 		must(t, list(t.Context(), c))
 	})
@@ -139,19 +139,19 @@ func TestFailoverRemembersTheServerThatWorks(t *testing.T) {
 
 func TestOutageIsNeverAnAbsence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		down, stuck := newFake(), newFake()
-		down.down, stuck.stuck = true, true
+		down, stuck := hivetest.New(), hivetest.New()
+		down.Down, stuck.Stuck = true, true
 		start := time.Now()
-		_, err := connect(t, hive.Options{Timeout: 4 * time.Second}, down, stuck).Table(t.Context(), orders)
+		_, err := hivetest.Connect(t, hive.Options{Timeout: 4 * time.Second}, down, stuck).Table(t.Context(), orders)
 		wantUnavailable(t, err, "thrift://a:1: connection refused", "thrift://b:1: no answer within 4s")
 		if took := time.Since(start); took != 4*time.Second {
 			t.Errorf("the call took %v", took)
 		}
 
-		failing := newFake()
-		failing.on("get_table_req", throws(1, "JDODataStoreException"))
-		failing.on("get_database", throws(1, "db: JDODataStoreException"))
-		c := connect(t, hive.Options{}, failing)
+		failing := hivetest.New()
+		failing.On("get_table_req", hivetest.Throws(1, "JDODataStoreException"))
+		failing.On("get_database", hivetest.Throws(1, "db: JDODataStoreException"))
+		c := hivetest.Connect(t, hive.Options{}, failing)
 		_, err = c.Table(t.Context(), orders)
 		wantUnavailable(t, err, "JDODataStoreException")
 		_, err = c.Database(t.Context(), "db")
@@ -161,9 +161,9 @@ func TestOutageIsNeverAnAbsence(t *testing.T) {
 
 func TestPoolIsBoundedAndTheWaitCounts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := newFake()
-		f.on("get_all_databases", fails(errSilence))
-		c := connect(t, hive.Options{MaxConnections: 2, Timeout: 10 * time.Second}, f)
+		f := hivetest.New()
+		f.On("get_all_databases", hivetest.Fails(hivetest.ErrSilence))
+		c := hivetest.Connect(t, hive.Options{MaxConnections: 2, Timeout: 10 * time.Second}, f)
 		var calls sync.WaitGroup
 		for range 6 {
 			calls.Go(func() { wantUnavailable(t, list(t.Context(), c), "no answer within 10s") })
@@ -173,8 +173,8 @@ func TestPoolIsBoundedAndTheWaitCounts(t *testing.T) {
 		defer cancel()
 		err := c.DropTable(ctx, nil, orders)
 		wantUnavailable(t, err, "all 2 connections are busy")
-		if ending(err) != "not sent" || f.dialed() != 2 {
-			t.Errorf("the write was %s, with %d connections", ending(err), f.dialed())
+		if ending(err) != "not sent" || f.Dialed() != 2 {
+			t.Errorf("the write was %s, with %d connections", ending(err), f.Dialed())
 		}
 		start := time.Now()
 		if calls.Wait(); time.Since(start) != 9*time.Second {
@@ -185,22 +185,22 @@ func TestPoolIsBoundedAndTheWaitCounts(t *testing.T) {
 
 func TestCallerWhoGivesUpCausesNoFailover(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		first, second := newFake(), newFake()
-		first.on("get_all_databases", firstThen(fails(errSilence), returns(wire.StringList(nil))))
-		c := connect(t, hive.Options{}, first, second)
+		first, second := hivetest.New(), hivetest.New()
+		first.On("get_all_databases", hivetest.FirstThen(hivetest.Fails(hivetest.ErrSilence), hivetest.Returns(wire.StringList(nil))))
+		c := hivetest.Connect(t, hive.Options{}, first, second)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		wantUnavailable(t, list(ctx, c), "deadline exceeded")
 		must(t, list(t.Context(), c))
-		second.wantCalls(t, "get_all_databases", 0)
+		second.WantCalls(t, "get_all_databases", 0)
 	})
 }
 
 func TestMethodsAreLearnedAndRelearned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		table := wire.Struct(hive.NewTable(orders, hive.ExternalTable, "etl", time.Now()))
-		f := newFake()
-		c := connect(t, hive.Options{}, f)
+		f := hivetest.New()
+		c := hivetest.Connect(t, hive.Options{}, f)
 		load := func() {
 			t.Helper()
 			for range 3 {
@@ -213,17 +213,17 @@ func TestMethodsAreLearnedAndRelearned(t *testing.T) {
 				}
 			}
 		}
-		f.on("get_table", returns(table))
-		f.on("get_table_objects_by_name", returns(wire.StructList(table)))
+		f.On("get_table", hivetest.Returns(table))
+		f.On("get_table_objects_by_name", hivetest.Returns(wire.StructList(table)))
 		load()
-		f.wantCalls(t, "get_table_req", 1)
+		f.WantCalls(t, "get_table_req", 1)
 
-		f.on("get_table", nil)
-		f.on("get_table_objects_by_name", nil)
-		f.on("get_table_req", returns(wire.Args(table)))
-		f.on("get_table_objects_by_name_req", returns(wire.Args(wire.StructList(table))))
+		f.On("get_table", nil)
+		f.On("get_table_objects_by_name", nil)
+		f.On("get_table_req", hivetest.Returns(wire.Args(table)))
+		f.On("get_table_objects_by_name_req", hivetest.Returns(wire.Args(wire.StructList(table))))
 		load()
-		f.wantCalls(t, "get_table", 3+1)
+		f.WantCalls(t, "get_table", 3+1)
 	})
 }
 

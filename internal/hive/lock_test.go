@@ -8,23 +8,26 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/hivetest"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
 // locker is a fake with one queue of locks, of which the first is held.
 type locker struct {
-	*fake
+	*hivetest.Server
 	queue  []wire.Struct // as show_locks gives them
 	lastID wire.I64
 }
 
 func newLocker() *locker {
-	l := &locker{fake: newFake()}
-	l.on("lock", l.lock)
-	l.on("check_lock", func(args wire.Struct) (wire.Struct, error) { return l.state(l.find(args)) })
-	l.on("heartbeat", l.heartbeat)
-	l.on("unlock", l.unlock)
-	l.on("show_locks", func(wire.Struct) (wire.Struct, error) { return returns(wire.Args(wire.StructList(l.queue...)))(nil) })
+	l := &locker{Server: hivetest.New()}
+	l.On("lock", l.lock)
+	l.On("check_lock", func(args wire.Struct) (wire.Struct, error) { return l.state(l.find(args)) })
+	l.On("heartbeat", l.heartbeat)
+	l.On("unlock", l.unlock)
+	l.On("show_locks", func(wire.Struct) (wire.Struct, error) {
+		return hivetest.Returns(wire.Args(wire.StructList(l.queue...)))(nil)
+	})
 	return l
 }
 
@@ -40,9 +43,9 @@ func (l *locker) lock(args wire.Struct) (wire.Struct, error) {
 
 func (l *locker) state(place int) (wire.Struct, error) {
 	if place < 0 {
-		return throws(3, "no such lock")(nil)
+		return hivetest.Throws(3, "no such lock")(nil)
 	}
-	return returns(wire.Args(l.queue[place][0].Value, wire.I32(1+min(place, 1))))(nil)
+	return hivetest.Returns(wire.Args(l.queue[place][0].Value, wire.I32(1+min(place, 1))))(nil)
 }
 
 func (l *locker) find(args wire.Struct) int {
@@ -52,7 +55,7 @@ func (l *locker) find(args wire.Struct) int {
 
 func (l *locker) heartbeat(args wire.Struct) (wire.Struct, error) {
 	if l.find(args) < 0 {
-		return throws(1, "no such lock")(nil)
+		return hivetest.Throws(1, "no such lock")(nil)
 	}
 	return nil, nil
 }
@@ -68,7 +71,7 @@ func (l *locker) wantLocks(t *testing.T, after time.Duration, want int) {
 	t.Helper()
 	time.Sleep(after)
 	synctest.Wait()
-	l.change(func() {
+	l.Change(func() {
 		t.Helper()
 		if len(l.queue) != want {
 			t.Errorf("the server has %d locks, want %d", len(l.queue), want)
@@ -80,7 +83,7 @@ func (l *locker) wantLocks(t *testing.T, after time.Duration, want int) {
 func withLocker(t *testing.T, test func(*testing.T, *locker, *hive.Client)) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newLocker()
-		test(t, l, connect(t, hive.Options{Timeout: 10 * time.Second, LockTimeout: time.Minute}, l.fake))
+		test(t, l, hivetest.Connect(t, hive.Options{Timeout: 10 * time.Second, LockTimeout: time.Minute}, l.Server))
 	})
 }
 
@@ -96,7 +99,7 @@ func TestLockWaitsItsTurn(t *testing.T) {
 		first, start := acquire(t, c), time.Now()
 		time.AfterFunc(30*time.Second, func() { first.Release(t.Context()) })
 		acquire(t, c).Release(t.Context())
-		if waited, polls := time.Since(start), l.count("check_lock"); waited < 30*time.Second || waited > 31*time.Second || polls > 80 {
+		if waited, polls := time.Since(start), l.Count("check_lock"); waited < 30*time.Second || waited > 31*time.Second || polls > 80 {
 			t.Errorf("waited %v, with %d polls", waited, polls)
 		}
 		l.wantLocks(t, 0, 0)
@@ -120,15 +123,15 @@ func TestWaitThatEndsLeavesTheQueue(t *testing.T) {
 
 func TestLockWhoseReplyIsLostIsFound(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
-		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+		l.On("lock", func(args wire.Struct) (wire.Struct, error) {
 			l.add(wire.Get[wire.Struct](args, 1).Text(5))
 			l.add("another writer")
-			return nil, errHangUp
+			return nil, hivetest.ErrHangUp
 		})
 		held := acquire(t, c)
 		must(t, c.DropTable(t.Context(), held, orders))
 		held.Release(t.Context())
-		l.wantCalls(t, "lock", 1)
+		l.WantCalls(t, "lock", 1)
 		if len(l.queue) != 1 || l.queue[0].Text(13) != "another writer" {
 			t.Errorf("left in the queue: %v", l.queue)
 		}
@@ -138,39 +141,39 @@ func TestLockWhoseReplyIsLostIsFound(t *testing.T) {
 func TestLockThatArrivesLateIsRemoved(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
 		var agent string
-		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+		l.On("lock", func(args wire.Struct) (wire.Struct, error) {
 			agent = wire.Get[wire.Struct](args, 1).Text(5)
-			return nil, errHangUp
+			return nil, hivetest.ErrHangUp
 		})
 		_, err := c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err, "locking db.orders")
 		time.Sleep(15 * time.Second)
-		l.change(func() { l.add(agent) })
+		l.Change(func() { l.add(agent) })
 		l.wantLocks(t, 3*time.Second, 0)
 	})
 }
 
 func TestSearchForALostLockOutlastsOnlyAnOutage(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
-		l.on("lock", func(args wire.Struct) (wire.Struct, error) {
+		l.On("lock", func(args wire.Struct) (wire.Struct, error) {
 			l.add(wire.Get[wire.Struct](args, 1).Text(5))
-			l.down = true
-			return nil, errHangUp
+			l.Down = true
+			return nil, hivetest.ErrHangUp
 		})
 		_, err := c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err)
 		l.wantLocks(t, time.Hour, 1)
-		l.change(func() { l.down = false })
+		l.Change(func() { l.Down = false })
 		l.wantLocks(t, 3*time.Second, 0)
 
-		l.on("lock", fails(errHangUp))
-		l.on("show_locks", throws(1, "no table HIVE_LOCKS"))
+		l.On("lock", hivetest.Fails(hivetest.ErrHangUp))
+		l.On("show_locks", hivetest.Throws(1, "no table HIVE_LOCKS"))
 		_, err = c.Lock(t.Context(), "holder", orders)
 		wantUnavailable(t, err)
 		time.Sleep(time.Minute)
-		searches := l.count("show_locks")
+		searches := l.Count("show_locks")
 		time.Sleep(time.Minute)
-		l.wantCalls(t, "show_locks", searches)
+		l.WantCalls(t, "show_locks", searches)
 	})
 }
 
@@ -181,17 +184,17 @@ func TestHeartbeatsLastAsLongAsTheLock(t *testing.T) {
 		must(t, c.DropTable(t.Context(), held, orders))
 		held.Release(t.Context())
 		time.Sleep(time.Minute)
-		l.wantCalls(t, "heartbeat", 10)
+		l.WantCalls(t, "heartbeat", 10)
 	})
 }
 
 func TestHolderInDoubtOfItsLockDoesNotSend(t *testing.T) {
 	for name, fault := range map[string]func(*locker){
-		"expired":     func(l *locker) { l.change(func() { l.queue = nil }) },
-		"unconfirmed": func(l *locker) { l.on("heartbeat", throws(2, "failing")) },
+		"expired":     func(l *locker) { l.Change(func() { l.queue = nil }) },
+		"unconfirmed": func(l *locker) { l.On("heartbeat", hivetest.Throws(2, "failing")) },
 		"expired unseen": func(l *locker) {
-			l.on("heartbeat", firstThen(fails(errSilence), l.heartbeat))
-			l.change(func() { l.queue = nil })
+			l.On("heartbeat", hivetest.FirstThen(hivetest.Fails(hivetest.ErrSilence), l.heartbeat))
+			l.Change(func() { l.queue = nil })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -203,7 +206,7 @@ func TestHolderInDoubtOfItsLockDoesNotSend(t *testing.T) {
 				if err := c.DropTable(t.Context(), held, orders); ending(err) != "not sent" {
 					t.Errorf("the write was %q: %v", ending(err), err)
 				}
-				l.wantCalls(t, "drop_table", 0)
+				l.WantCalls(t, "drop_table", 0)
 			})
 		})
 	}
@@ -217,10 +220,10 @@ func TestUnlockOutlastsItsCallerAndAnOutage(t *testing.T) {
 		l.wantLocks(t, 0, 0)
 
 		held := acquire(t, c)
-		l.on("unlock", fails(errHangUp))
+		l.On("unlock", hivetest.Fails(hivetest.ErrHangUp))
 		held.Release(cancelled)
 		l.wantLocks(t, time.Hour, 1)
-		l.on("unlock", l.unlock)
+		l.On("unlock", l.unlock)
 		l.wantLocks(t, 3*time.Second, 0)
 	})
 }
@@ -247,7 +250,7 @@ func TestOnlyTheLocksOfStoppedHoldersAreReleased(t *testing.T) {
 func TestCloseDoesNotWaitForAStuckServer(t *testing.T) {
 	withLocker(t, func(t *testing.T, l *locker, c *hive.Client) {
 		held := acquire(t, c)
-		l.change(func() { l.stuck = true })
+		l.Change(func() { l.Stuck = true })
 		held.Release(t.Context())
 		time.Sleep(time.Second)
 		start := time.Now()

@@ -7,8 +7,10 @@ var (
 	aRequest        = aTable.in(1)
 	aCatalogRequest = named(2, 3).in(1)
 
-	tableShape = named(tableDatabase, tableName).and(named(2, 3).in(16), statisticsShape.in(21))
-	tableNames = named(NoField, 0)
+	// creationShape is that of what a materialized view was made from.
+	creationShape = named(2, 3).and(named(tableDatabase, tableName).in(7, 1))
+	tableShape    = named(tableDatabase, tableName).and(creationShape.in(16), statisticsShape.in(21))
+	tableNames    = named(NoField, 0)
 
 	primaryKeyShape = aTable
 	foreignKeyShape = aTable.and(named(4, 5))
@@ -68,7 +70,7 @@ var tableMethods = []*Method{
 	writes("drop_table_req", TopicTables, NoSuchObject, Meta).of(aCatalogRequest),
 	writes("truncate_table", TopicTable, Meta).of(aTable),
 	writes("truncate_table_req", TopicTable, Meta).of(aRequest),
-	writes("update_creation_metadata", TopicTable, readsTables...).of(named(2, 3), named(2, 3).in(4)),
+	writes("update_creation_metadata", TopicTable, readsTables...).of(named(2, 3), creationShape.in(4)),
 
 	reads("get_primary_keys", TopicNone, Meta, NoSuchObject).of(aRequest).returns(primaryKeyShape.in(1)),
 	reads("get_foreign_keys", TopicNone, Meta, NoSuchObject).of(aRequest, named(3, 4).in(1)).returns(foreignKeyShape.in(1)),

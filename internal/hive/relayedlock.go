@@ -24,6 +24,21 @@ func MarkLock(args wire.Struct, address string) wire.Struct {
 	return args.With(1, request.With(host, wire.String(name+mark)))
 }
 
+// KeepUnlocking goes on, in the background, with a client's call of unlock that
+// could not be passed on. Clients give up on one, and before 4.2 the lock would stay for ever.
+func (c *Client) KeepUnlocking(args wire.Struct) {
+	if id := wire.Get[wire.I64](wire.Get[wire.Struct](args, 1), 1); id != 0 {
+		l := &Lock{client: c, id: int64(id)}
+		c.background.run(func(ctx context.Context) {
+			for pace := retryPace(); pace.wait(ctx); {
+				if err := l.unlockOnce(ctx); err == nil || Threw(err, TxnOpen) {
+					return
+				}
+			}
+		})
+	}
+}
+
 // AgentsHolding returns the agent of each lock on the table that was sent from address and has been granted.
 func (c *Client) AgentsHolding(ctx context.Context, table TableName, address string) ([]string, error) {
 	locks, err := c.queue(ctx, lockedTable(table))

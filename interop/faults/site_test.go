@@ -60,7 +60,8 @@ func (s *site) isMetastore() bool { return s.state == "" }
 // serve starts a gateway that finds the source at addr. The settings are lines of its configuration.
 func (s *site) serve(t *testing.T, addr, settings string) gateway {
 	t.Helper()
-	config := fmt.Sprintf("catalogs: {lake: {type: hms, uri: 'thrift://%s', conditional_alter: %t, location: %q}}",
+	// With no event feed, every message to a metastore belongs to the write under test.
+	config := fmt.Sprintf("catalogs: {lake: {type: hms, uri: 'thrift://%s', consistency: off, conditional_alter: %t, location: %q}}",
 		addr, s.conditional, s.location)
 	if !s.isMetastore() {
 		config = fmt.Sprintf("catalogs: {lake: {type: native, location: %q}}\nstate: %q",

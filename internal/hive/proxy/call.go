@@ -111,7 +111,11 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 			return w.Success(), err
 		}
 	}
-	return c.relay(ctx, c.caller)
+	reply, err := c.relay(ctx, c.caller)
+	if err != nil && c.method.Name() == "unlock" {
+		c.Client.KeepUnlocking(c.args)
+	}
+	return reply, err
 }
 
 // thrownReply is a reply that holds an exception which must not be cached.
