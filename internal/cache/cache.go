@@ -3,7 +3,6 @@
 package cache
 
 import (
-	"context"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -51,14 +50,6 @@ func (e *entry) validIn(s Scope) bool {
 	return e.stamp == s.Stamp() && (e.expires.IsZero() || time.Until(e.expires) > 0)
 }
 
-// load is an entry in the making. Its stamp and expiry are set at the start, and the rest before done.
-type load struct {
-	entry
-	done    chan struct{}
-	private bool
-	err     error
-}
-
 // New returns a cache of about maxBytes. With 0, it keeps nothing.
 func New(maxBytes int64) *Cache {
 	c := &Cache{maxBytes: maxBytes, generations: newGenerations(maxBytes), loads: make(map[key]*load)}
@@ -99,7 +90,8 @@ func Get[V any](s Scope, name string) (v V, ok bool) {
 	if !ok || !e.validIn(s) {
 		return v, false
 	}
-	return e.value.(V), true
+	v, _ = e.value.(V) // which fails for a nil interface
+	return v, true
 }
 
 // Put stores a value that is true by its own nature, with no load to fence.
@@ -108,7 +100,7 @@ func Put[V any](s Scope, name string, item Item[V]) {
 }
 
 func (c *Cache) put(s Scope, name string, e *entry) {
-	if c.entries != nil && e.size <= s.MaxItemSize() {
+	if c.entries != nil && e.size+int64(len(name)) <= s.MaxItemSize() {
 		c.entries.Set(key{s.root, name}, e)
 	}
 }
@@ -118,54 +110,4 @@ func (s Scope) Forget(name string) {
 	if c := s.root.cache; c.entries != nil {
 		c.entries.Invalidate(key{s.root, name})
 	}
-}
-
-// Load calls read, or joins a call of it that is still valid, and caches the
-// result until ttl after that call began: with 0, for good. It caches no
-// error. Since others may wait for it, read must end by itself.
-func Load[V any](ctx context.Context, s Scope, name string, ttl time.Duration, read func(context.Context) (Item[V], error)) (v V, _ error) {
-	c := s.root.cache
-	l, mine := c.join(s, name, ttl)
-	if mine {
-		item, err := read(context.WithoutCancel(ctx))
-		l.value, l.size, l.private, l.err = item.Value, item.Size, item.Private, err
-		c.finish(s, name, l)
-		return item.Value, err
-	}
-	select {
-	case <-l.done:
-	case <-ctx.Done():
-		return v, context.Cause(ctx)
-	}
-	if l.private {
-		item, err := read(ctx)
-		return item.Value, err
-	}
-	return l.value.(V), l.err
-}
-
-func (c *Cache) join(s Scope, name string, ttl time.Duration) (l *load, mine bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if l := c.loads[key{s.root, name}]; l != nil && l.validIn(s) {
-		return l, false
-	}
-	l = &load{entry: entry{stamp: s.Stamp()}, done: make(chan struct{})}
-	if ttl > 0 {
-		l.expires = time.Now().Add(ttl)
-	}
-	c.loads[key{s.root, name}] = l
-	return l, true
-}
-
-func (c *Cache) finish(s Scope, name string, l *load) {
-	if l.err == nil && !l.private && l.validIn(s) {
-		c.put(s, name, new(l.entry))
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.loads[key{s.root, name}] == l {
-		delete(c.loads, key{s.root, name})
-	}
-	close(l.done)
 }

@@ -9,11 +9,26 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
-// embeddedNames says, for each key of a body that holds structs, which of their fields name a database and a table.
-var embeddedNames = map[string][2]string{
-	"dbJson": {"1"}, "dbObjBeforeJson": {"1"}, "dbObjAfterJson": {"1"}, "functionObjJson": {"2"},
-	"tableObjJson": {"2", "1"}, "tableObjBeforeJson": {"2", "1"}, "tableObjAfterJson": {"2", "1"},
-	"ptnObjJson": {"2", "3"}, "partitionObjBeforeJson": {"2", "3"}, "partitionObjAfterJson": {"2", "3"}, "partitionListJson": {"2", "3"},
+// embedding says where the names are in a struct that a body holds.
+type embedding struct {
+	database, table string
+	// extras are optional fields with more names inside: statistics, and what a materialized view was built from.
+	extras []string
+}
+
+var (
+	inDatabase  = embedding{database: "1"}
+	inFunction  = embedding{database: "2"}
+	inTable     = embedding{database: "2", table: "1", extras: []string{"16", "21"}}
+	inPartition = embedding{database: "2", table: "3", extras: []string{"12"}}
+)
+
+// embeddings has the keys of a body that hold structs.
+var embeddings = map[string]embedding{
+	"dbJson": inDatabase, "dbObjBeforeJson": inDatabase, "dbObjAfterJson": inDatabase, "functionObjJson": inFunction,
+	"tableObjJson": inTable, "tableObjBeforeJson": inTable, "tableObjAfterJson": inTable,
+	"ptnObjJson": inPartition, "partitionObjBeforeJson": inPartition, "partitionObjAfterJson": inPartition,
+	"partitionListJson": inPartition,
 }
 
 // Renamed returns the event as it is shown under other names. It always keeps
@@ -22,17 +37,20 @@ var embeddedNames = map[string][2]string{
 func (e Event) Renamed(rename func(TableName) (_ TableName, visible bool)) Event {
 	kind, name := e.kind(), e.name()
 	if strings.HasSuffix(kind, "_TXN") {
-		return e.withBody(e.body().only("txnid", "txnIds", "fromTxnId", "toTxnId"))
+		return e.as(kind, TableName{}, e.body().only("txnid", "txnIds", "fromTxnId", "toTxnId"))
 	}
 	local, visible := rename(name)
+	topic := eventTopics[kind]
 	switch {
 	case kind == "ALTER_TABLE":
 		return e.renamedAlter(rename)
 	case name.Database == "", !visible, kind == "ADD_FOREIGNKEY": // which names a second table
 		return e.blank()
+	case name.Table == "" && topic != TopicDatabase && topic != TopicFunctions: // its table may be a hidden one
+		return e.blank()
 	case local == name:
 		return e
-	case eventTopics[kind] == TopicNone, strings.HasSuffix(kind, "_STAT_EVENT"): // their bodies have names elsewhere too
+	case topic == TopicNone, strings.HasSuffix(kind, "_STAT_EVENT"): // their bodies have names elsewhere too
 		return e.blank()
 	}
 	body := e.body()
@@ -98,8 +116,8 @@ func (o object) only(keys ...string) object {
 func (o object) renamed(rename func(TableName) (TableName, bool)) object {
 	next := object{}
 	for key, value := range o {
-		if fields, embeds := embeddedNames[key]; embeds {
-			value = renameEmbedded(value, fields, rename)
+		if in, embeds := embeddings[key]; embeds {
+			value = in.renamed(value, rename)
 		}
 		next[key] = value
 	}
@@ -112,24 +130,36 @@ func (o object) renamed(rename func(TableName) (TableName, bool)) object {
 	return next
 }
 
-// renameEmbedded renames the struct in a string, or those in a list of strings.
-func renameEmbedded(value jsontext.Value, fields [2]string, rename func(TableName) (TableName, bool)) jsontext.Value {
-	if value.Kind() == '[' {
-		items := decode[[]jsontext.Value](value)
-		for i, item := range items {
-			items[i] = renameEmbedded(item, fields, rename)
-		}
-		return encode(items)
+// renamed renames the struct in a string, or those in a list of strings.
+func (in embedding) renamed(value jsontext.Value, rename func(TableName) (TableName, bool)) jsontext.Value {
+	if value.Kind() != '[' {
+		return in.renamedStruct(value, rename)
 	}
+	items := decode[[]jsontext.Value](value)
+	for i, item := range items {
+		items[i] = in.renamedStruct(item, rename)
+	}
+	return encode(items)
+}
+
+// renamedStruct returns null for one that cannot be read, as it could say anything.
+func (in embedding) renamedStruct(value jsontext.Value, rename func(TableName) (TableName, bool)) jsontext.Value {
 	s := decode[object]([]byte(decode[string](value)))
 	if s == nil {
+		return encode(nil)
+	}
+	name := TableName{Database: s.field(in.database), Table: s.field(in.table)}
+	local, _ := rename(name)
+	if local == name {
 		return value
 	}
-	local, _ := rename(TableName{Database: s.field(fields[0]), Table: s.field(fields[1])})
-	for i, name := range []string{local.Database, local.Table} {
-		if s.field(fields[i]) != "" {
-			s[fields[i]] = encode(object{"str": encode(name)})
+	for id, text := range map[string]string{in.database: local.Database, in.table: local.Table} {
+		if s.field(id) != "" {
+			s[id] = encode(object{"str": encode(text)})
 		}
+	}
+	for _, id := range in.extras {
+		delete(s, id)
 	}
 	return encode(string(encode(s)))
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,69 +65,6 @@ func New(opts Options) *Cache {
 	return c
 }
 
-// Read is a question to the source.
-type Read[V any] struct {
-	Kind  string         // the same for reads that cost about the same
-	Key   string         // the same only for reads that have the same answer
-	About hive.TableName // for the log
-	Scope cache.Scope
-	// Announced says that the answer never changes without an event.
-	Announced bool
-	// Load asks the source. An item that it marks private is always asked for anew.
-	Load func(context.Context) (cache.Item[V], error)
-}
-
-// kept is an entry: an answer, or the note that the answer is private.
-type kept[V any] struct {
-	value   V
-	private bool
-}
-
-// Get returns the answer to r. Callers share it, and must not change it.
-func Get[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
-	if !c.isFresh() {
-		if entry, _ := cache.Get[kept[V]](r.Scope, r.Key); entry.private || !c.pass(ctx, r.Kind) {
-			return bypass(ctx, c, r)
-		}
-	}
-	entry, found := cache.Get[kept[V]](r.Scope, r.Key)
-	switch {
-	case entry.private:
-		return bypass(ctx, c, r)
-	case !found:
-		return miss(ctx, c, r)
-	}
-	c.hits.Add(1)
-	if c.opts.VerifySample > 0 && rand.Float64() < c.opts.VerifySample {
-		verify(ctx, c, r, entry.value)
-	}
-	return entry.value, nil
-}
-
-func bypass[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
-	c.bypassed.Add(1)
-	defer c.costOf(r.Kind).add(time.Now())
-	item, err := r.Load(ctx)
-	return item.Value, err
-}
-
-func miss[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
-	c.misses.Add(1)
-	ttl := c.opts.UnannouncedTTL
-	if r.Announced && !c.feed.repeats.Load() {
-		ttl = 0
-	}
-	entry, err := cache.Load(ctx, r.Scope, r.Key, ttl, func(ctx context.Context) (cache.Item[kept[V]], error) {
-		defer c.costOf(r.Kind).add(time.Now())
-		item, err := r.Load(ctx)
-		if item.Private && err == nil {
-			cache.Put(r.Scope, r.Key, cache.Item[kept[V]]{Value: kept[V]{private: true}}) // spares the next read its barrier
-		}
-		return cache.Item[kept[V]]{Value: kept[V]{value: item.Value}, Size: item.Size, Private: item.Private}, err
-	})
-	return entry.value, err
-}
-
 // isFresh reports whether the last barrier may stand for another.
 func (c *Cache) isFresh() bool {
 	return c.opts.Within > 0 && !c.feed.suspended.Load() && c.feed.age() < c.opts.Within
@@ -144,13 +80,14 @@ func (c *Cache) pass(ctx context.Context, kind string) bool {
 			return false
 		}
 	}
-	// The barrier is everyone's, so a reader that hangs up must not fail it.
-	return c.barrier(context.WithoutCancel(ctx)) == nil
+	// The barrier is everyone's: a reader that hangs up may stop waiting for it, but must not fail it.
+	return c.barrier(ctx, context.WithoutCancel(ctx)) == nil
 }
 
-func (c *Cache) barrier(ctx context.Context) error {
-	_, err := c.barriers.Do(ctx, "", func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, c.feed.barrier(ctx)
+// barrier waits, while ctx lasts, for one that begins from now on. If it starts one, that runs under work.
+func (c *Cache) barrier(ctx, work context.Context) error {
+	_, err := c.barriers.Do(ctx, "", func(context.Context) (struct{}, error) {
+		return struct{}{}, c.feed.barrier(work)
 	})
 	return err
 }
@@ -170,7 +107,7 @@ func (c *Cache) Tick(ctx context.Context) error {
 	if c.feed.age() < c.Interval()/2 && !c.feed.suspended.Load() {
 		return nil
 	}
-	return c.barrier(ctx)
+	return c.barrier(ctx, ctx)
 }
 
 // Relayed applies events that a client has fetched, so that what it reads next is no older than they are.
@@ -180,22 +117,4 @@ func (c *Cache) Relayed(events []hive.Event) {
 			c.Invalidate(e.Change())
 		}
 	}
-}
-
-// cost is a moving mean of how long something takes.
-type cost struct{ nanoseconds atomic.Int64 }
-
-func (c *cost) add(began time.Time) {
-	took, mean := time.Since(began), c.mean()
-	c.nanoseconds.Store(int64(cmp.Or(mean, took)*7+took) / 8) // a lost update is of no account
-}
-
-func (c *cost) mean() time.Duration { return time.Duration(c.nanoseconds.Load()) }
-
-func (c *Cache) costOf(kind string) *cost {
-	stored, ok := c.costs.Load(kind)
-	if !ok {
-		stored, _ = c.costs.LoadOrStore(kind, new(cost))
-	}
-	return stored.(*cost)
 }

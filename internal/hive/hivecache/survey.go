@@ -17,6 +17,7 @@ type survey struct {
 	taken      time.Time
 	epoch      uint64
 	databaseID string
+	hasHive2   bool  // which has no id for its database, and repeats those of events
 	unfit      error // why their events cannot be relied on
 }
 
@@ -41,15 +42,21 @@ func (f *feed) takeSurvey(ctx context.Context) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.databaseID = profiles[0].DatabaseID
+	var first hive.Profile // of those that name their database
 	for _, p := range profiles {
 		if s.unfit == nil {
 			s.unfit = f.fault(ctx, p)
 		}
-		if s.unfit == nil && p.DatabaseID != s.databaseID && p.DatabaseID != "" && s.databaseID != "" {
-			s.unfit = fmt.Errorf("%s and %s are servers of different databases", profiles[0].URI, p.URI)
+		switch {
+		case p.DatabaseID == "":
+			s.hasHive2 = true
+		case first.DatabaseID == "":
+			first = p
+		case p.DatabaseID != first.DatabaseID && s.unfit == nil:
+			s.unfit = fmt.Errorf("%s and %s are servers of different databases", first.URI, p.URI)
 		}
 	}
+	s.databaseID = first.DatabaseID
 	f.survey.Store(s)
 	return s, nil
 }

@@ -29,7 +29,7 @@ func verify[V any](ctx context.Context, c *Cache, r Read[V], served V) {
 			return
 		}
 		same := reflect.DeepEqual(item.Value, served)
-		if !same && (c.barrier(ctx) != nil || r.Scope.Stamp() != stamp) {
+		if !same && (c.barrier(ctx, ctx) != nil || r.Scope.Stamp() != stamp) {
 			return
 		}
 		if !same {
