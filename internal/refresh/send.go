@@ -10,8 +10,12 @@ import (
 	"github.com/lakegate/lakegate/internal/state"
 )
 
-// lookEvery is the pace at which a sender looks at the replicas' places.
-const lookEvery = 50 * time.Millisecond
+const (
+	// lookEvery is the pace at which a sender looks at the replicas' places.
+	lookEvery = 50 * time.Millisecond
+	// lastLook is how far past the wait a slow database may keep it.
+	lastLook = 2 * time.Second
+)
 
 // Send records the targets, and returns how many replicas have forgotten them,
 // once all with a live lease have. If one is late, Send fails and the record stays.
@@ -22,10 +26,12 @@ func (l *Log) Send(ctx context.Context, targets ...Target) (replicas int, _ erro
 		return 0, errs.Unavailable.Errorf("record the refresh: %w", err)
 	}
 	deadline := time.Now().Add(l.opts.Wait)
+	bounded, cancel := context.WithDeadline(ctx, deadline.Add(lastLook))
+	defer cancel()
 	for {
 		var late []string
-		if err = l.Poll(ctx); err == nil {
-			replicas, late, err = l.progress(ctx, id)
+		if err = l.Poll(bounded); err == nil {
+			replicas, late, err = l.progress(bounded, id)
 		}
 		switch overdue := time.Until(deadline) <= 0; {
 		case err == nil && len(late) == 0:
