@@ -29,7 +29,8 @@ const maxTranslations = 3
 
 func (c *Client) relay(ctx context.Context, call Call, depth int) (wire.Struct, error) {
 	m := call.Method
-	if m.standIn == nil || !c.lacks(m) {
+	standIn := detour(m, call.Args)
+	if standIn == nil && (m.standIn == nil || !c.lacks(m)) {
 		reply, err := c.sendAsIs(ctx, call)
 		if m.standIn == nil || !errors.Is(err, ErrUnknownMethod) {
 			return reply, err
@@ -40,7 +41,10 @@ func (c *Client) relay(ctx context.Context, call Call, depth int) (wire.Struct, 
 		return nil, &NotSentError{ErrUnknownMethod}
 	}
 
-	result, err := m.standIn(call.Args, func(name string, args wire.Struct) (wire.Value, error) {
+	if standIn == nil {
+		standIn = m.standIn
+	}
+	result, err := standIn(call.Args, func(name string, args wire.Struct) (wire.Value, error) {
 		call.Method, call.Args = methods[name], args
 		reply, err := c.relay(ctx, call, depth+1)
 		if err == nil {

@@ -67,6 +67,7 @@ func (s *Session) Answer(ctx context.Context, name string, args wire.Struct) (_ 
 		return faultReply(hive.UnknownMethod,
 			fmt.Sprintf("Invalid method name: '%s' (lakegate does not know it, so it could get around this catalog's filters, renames or read_only)", name))
 	}
+	m, args = hive.Simplify(m, args)
 	c := &call{Session: s, method: m, args: args}
 	body, err := c.answer(ctx)
 	if err != nil {
