@@ -7,7 +7,7 @@ func (a *App) Status() admin.Status {
 	status := admin.Status{Cache: admin.Memory{SizeBytes: a.cache.Size(), MaxBytes: int64(a.cfg.Cache.MaxSize)}}
 	for _, m := range a.mounts {
 		status.Catalogs = append(status.Catalogs, admin.CatalogStatus{
-			Name: m.name, Type: string(m.cfg.Type), ReadOnly: m.cfg.ReadOnly, ThriftListen: m.cfg.ThriftListen, Cache: m.cacheStatus(),
+			Name: m.name, Type: m.cfg.Type, ReadOnly: m.cfg.ReadOnly, ThriftListen: m.cfg.ThriftListen, Cache: m.cacheStatus(),
 		})
 	}
 	return status
