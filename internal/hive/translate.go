@@ -29,6 +29,17 @@ func fieldOr(id int16, fallback wire.Value) argument {
 	}
 }
 
+// environment is an EnvironmentContext. Hive 4 may leave out its properties, on which older servers fail.
+func environment(id int16) argument {
+	return func(request wire.Struct) wire.Value {
+		context, ok := wire.Lookup[wire.Struct](request, id)
+		if !ok {
+			return nil
+		}
+		return context.With(1, fieldOr(1, wire.StringMap(nil))(context))
+	}
+}
+
 // inCatalog is a database's name, which carries its catalog's where a method has no argument for that.
 func inCatalog(catalog, database int16) argument {
 	return func(request wire.Struct) wire.Value {

@@ -3,6 +3,7 @@ package hive
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
@@ -39,13 +40,13 @@ var translations = map[string]translation{
 
 	"create_table_req": createTableOfRequest,
 	"alter_table_req":  spreadTable("alter_table_with_environment_context", field(4), alterEnvironment).wrapped(),
-	"drop_table_req":   spreadTable("drop_table_with_environment_context", field(4), field(5)),
+	"drop_table_req":   spreadTable("drop_table_with_environment_context", field(4), environment(5)),
 	"translate_table_dryrun": func(args wire.Struct, _ caller) (wire.Value, error) {
 		return field(1)(wire.Get[wire.Struct](args, 1)), nil // older servers store a table as it is given
 	},
 	"truncate_table_req":        spread("truncate_table", field(1), field(2), field(3)).wrapped(),
-	"get_fields_req":            spreadTable("get_fields_with_environment_context", field(4)).wrapped(),
-	"get_schema_req":            spreadTable("get_schema_with_environment_context", field(4)).wrapped(),
+	"get_fields_req":            spreadTable("get_fields_with_environment_context", environment(4)).wrapped(),
+	"get_schema_req":            spreadTable("get_schema_with_environment_context", environment(4)).wrapped(),
 	"get_all_table_constraints": translation(getAllConstraints).wrapped(),
 
 	"get_partition_req":            spreadTable("get_partition", field(4)).wrapped(),
@@ -58,12 +59,12 @@ var translations = map[string]translation{
 	"get_partitions_ps_with_auth_req": spreadTable("get_partitions_ps_with_auth", field(4), fieldOr(5, noLimit), field(6), field(7)).
 		ifSet(4, spreadTable("get_partitions_by_names", field(13)).
 			ifSet(13, spreadTable("get_partitions_with_auth", fieldOr(5, noLimit), field(6), field(7)))).wrapped(),
-	"append_partition_req": spreadTable("append_partition_by_name_with_environment_context", field(4), field(6)).
-		ifSet(4, spreadTable("append_partition_with_environment_context", field(5), field(6))),
-	"alter_partitions_req": spreadTable("alter_partitions_with_environment_context", withSharedColumns, field(5)).wrapped(),
+	"append_partition_req": spreadTable("append_partition_by_name_with_environment_context", field(4), environment(6)).
+		ifSet(4, spreadTable("append_partition_with_environment_context", field(5), environment(6))),
+	"alter_partitions_req": spreadTable("alter_partitions_with_environment_context", withSharedColumns, environment(5)).wrapped(),
 	"rename_partition_req": spreadTable("rename_partition", field(4), field(5)).wrapped(),
-	"drop_partition_req": spreadTable("drop_partition_with_environment_context", field(5), field(6), field(7)).
-		ifSet(5, spreadTable("drop_partition_by_name_with_environment_context", field(4), field(6), field(7))),
+	"drop_partition_req": spreadTable("drop_partition_with_environment_context", field(5), field(6), environment(7)).
+		ifSet(5, spreadTable("drop_partition_by_name_with_environment_context", field(4), field(6), environment(7))),
 
 	"update_table_column_statistics_req":     setStatistics("update_table_column_statistics").wrapped(),
 	"update_partition_column_statistics_req": setStatistics("update_partition_column_statistics").wrapped(),
@@ -129,7 +130,7 @@ func getFunctionsOfRequest(args wire.Struct, call caller) (wire.Value, error) {
 func createTableOfRequest(args wire.Struct, call caller) (wire.Value, error) {
 	request := wire.Get[wire.Struct](args, 1)
 	if !slices.ContainsFunc([]int16{3, 4, 5, 6, 7, 8}, func(id int16) bool { return isSet(request, id) }) {
-		return call("create_table_with_environment_context", build(request, field(1), field(2)))
+		return call("create_table_with_environment_context", build(request, field(1), environment(2)))
 	}
 	if slices.ContainsFunc([]int16{5, 6, 7, 8}, func(id int16) bool { return isSet(request, id) }) {
 		// Hive 2 would drop these without a word. It is the version that has no catalogs.
@@ -139,16 +140,18 @@ func createTableOfRequest(args wire.Struct, call caller) (wire.Value, error) {
 			return nil, &NotSentError{err}
 		}
 	}
-	return call("create_table_with_constraints", build(request, field(1), field(3), field(4), field(5), field(6), field(7), field(8)))
+	none := wire.StructList() // Hive 2 fails on keys that are unset
+	return call("create_table_with_constraints",
+		build(request, field(1), fieldOr(3, none), fieldOr(4, none), field(5), field(6), field(7), field(8)))
 }
 
 // alterEnvironment moves the condition of an AlterTableRequest to where older servers look for it.
 func alterEnvironment(request wire.Struct) wire.Value {
-	environment := wire.Get[wire.Map](wire.Get[wire.Struct](request, 5), 1).Strings()
+	properties := wire.Get[wire.Map](wire.Get[wire.Struct](request, 5), 1).Strings()
 	if isSet(request, 10) {
-		environment[ExpectedKey], environment[ExpectedValue] = request.Text(10), request.Text(11)
+		properties[ExpectedKey], properties[ExpectedValue] = request.Text(10), request.Text(11)
 	}
-	return wire.Args(wire.StringMap(environment))
+	return wire.Args(wire.StringMap(properties))
 }
 
 // withSharedColumns gives the partitions of an AlterPartitionsRequest the columns that it may hold once for all.
@@ -232,10 +235,17 @@ func deleteStatistics(args wire.Struct, call caller) (_ wire.Value, err error) {
 			}
 		}
 		for _, args := range each {
-			if _, err := call(method, args); err != nil {
+			if _, err := call(method, args); err != nil && !lacksStatistics(err) {
 				return nil, err
 			}
 		}
 	}
 	return wire.Bool(true), nil
+}
+
+// lacksStatistics reports whether an older server found none to delete, which is no error in Hive 4.
+// Only the text tells this from a missing table or partition.
+func lacksStatistics(err error) bool {
+	thrown, ok := errors.AsType[*Exception](err)
+	return ok && thrown.Type == NoSuchObject && strings.HasPrefix(thrown.Message, "Column stats doesn't exist")
 }

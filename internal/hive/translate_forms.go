@@ -7,16 +7,30 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
-// Hive 4's clients list tables by pattern through methods that older servers have, in forms that those refuse.
+// Hive 4's clients call some methods that older servers have, in forms that those refuse.
+
+// Simplify returns a call that means the same as the given one, and that every server with the method accepts.
+func Simplify(m *Method, args wire.Struct) (*Method, wire.Struct) {
+	switch m.name {
+	case "get_table_names_by_filter":
+		return filterAsPattern(m, args)
+	case "drop_partitions_req":
+		const context = 7
+		request := wire.Get[wire.Struct](args, 1)
+		if filled := environment(context)(request); filled != nil {
+			args = args.With(1, request.With(context, filled))
+		}
+	}
+	return m, args
+}
 
 // nameFilter is the filter that Hive 4.2's client makes of each alternative in a pattern.
 var nameFilter = regexp.MustCompile(`^hive_filter_field_tableName__ like "\(\?i\)([^"|]+)"$`)
 
-// Simplify returns the call of get_tables that a filter on table names stands for, and any other call as it is.
-// Unlike a filter, a pattern is known to every server, and can be matched against local names.
-func Simplify(m *Method, args wire.Struct) (*Method, wire.Struct) {
+// filterAsPattern turns such a filter back into a pattern, which can also be matched against local names.
+func filterAsPattern(m *Method, args wire.Struct) (*Method, wire.Struct) {
 	const filter, limit = 2, 3
-	if m.name != "get_table_names_by_filter" || fieldOr(limit, noLimit)(args) != noLimit {
+	if fieldOr(limit, noLimit)(args) != noLimit {
 		return m, args
 	}
 	match := nameFilter.FindStringSubmatch(args.Text(filter))
