@@ -66,6 +66,20 @@ func TestAResetIsNoticedThoughTheLogWasEmpty(t *testing.T) {
 	}
 }
 
+func TestAResetInTheMiddleOfABarrierLeavesNoCursorAhead(t *testing.T) {
+	run(t, eventtest.Hive3, Options{}, func(f *fixture) {
+		f.tick()
+		f.pad(1)
+		f.takes["current"] = time.Second
+		held := f.start(f.t.Context(), f.table(orders))
+		f.reset(1)
+		f.pad(7)
+		f.wantAnswer(held, "")
+		f.tick()
+		f.wantFeed(7, 2)
+	})
+}
+
 func TestTheFirstEventOfANewServerIsNoFlush(t *testing.T) {
 	run(t, eventtest.Hive3, Options{}, func(f *fixture) {
 		f.reset(1)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/hive"
@@ -49,14 +50,15 @@ func (f *feed) catchUp(ctx context.Context) error {
 	// Only by finding these again can the log be told from one that was reset.
 	anchors := maps.Clone(f.seen)
 	maps.DeleteFunc(anchors, func(_ uint64, n noted) bool { return n.id <= after })
-	adrift, last := len(anchors) == 0 && cursor > 0, cursor
+	last, moved := cursor, f.current != cursor
+	adrift := last > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(anchors)), func(n noted) bool { return n.id == last })
 
 	present, err := f.read(ctx, after, func(e hive.Event) error {
 		if e.ID() > cursor+1 {
 			return fmt.Errorf("event %d was followed by %d", cursor, e.ID())
 		}
 		f.invalidate(e.Change())
-		cursor, f.changed = max(cursor, e.ID()), time.Now()
+		cursor, moved, f.changed = max(cursor, e.ID()), true, time.Now()
 		return nil
 	})
 	switch {
@@ -66,7 +68,7 @@ func (f *feed) catchUp(ctx context.Context) error {
 		return errors.New("the server gave one id to two events")
 	case cursor < f.current:
 		return fmt.Errorf("the current event is %d, but the log ends at %d", f.current, cursor)
-	case adrift && (len(present) > 0 || f.current != last):
+	case adrift && moved:
 		return fmt.Errorf("event %d was never seen, so nothing shows that this is the same log", last)
 	}
 	for fingerprint, n := range anchors {
