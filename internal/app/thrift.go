@@ -45,6 +45,9 @@ func (a *App) thriftServer(m *mount) *thrift.Server {
 	if m.cfg.ReadOnly {
 		opts.ReadOnly = readonly.Refusal(m.name)
 	}
+	if !m.rule.SourceDatabase("default").Visible {
+		m.log.Warn("the filters hide the database default, without which Spark's Hive client does not start")
+	}
 	p := proxy.New(opts)
 	return &thrift.Server{
 		Open:           func(address string) thrift.Session { return p.Open(address) },

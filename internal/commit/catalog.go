@@ -40,7 +40,8 @@ type Catalog struct {
 	maxMetadataSize int64
 	log             *slog.Logger
 
-	queue queue
+	// queue keeps writers of one name from wasting files on races. Correctness rests on the store, not on this.
+	queue Queue
 }
 
 var _ catalog.Catalog = (*Catalog)(nil)

@@ -10,7 +10,7 @@ import (
 // Forwarded is a write that a client of the source composed itself, files and all.
 type Forwarded struct {
 	Names []names.ID // that it touches
-	// UnderLock says that the client holds the source's lock. Our own writers
+	// UnderLock says that the client may hold the source's lock. Our own writers
 	// may then be waiting for that with their turn, so it joins another queue.
 	UnderLock bool
 	// Plan checks the write against the source, and describes it. It is called again after a lost race.
@@ -25,7 +25,7 @@ func (c *Catalog) Forward(ctx context.Context, f Forwarded) error {
 			keys[i] += names.Separator
 		}
 	}
-	leave, err := c.queue.enter(ctx, keys...)
+	leave, err := c.queue.Enter(ctx, keys...)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (c *Catalog) UpdateNamespace(ctx context.Context, ns names.Namespace, set c
 	if err := c.checkNamespaceLocation(set); err != nil {
 		return nil, err
 	}
-	leave, err := c.queue.enter(ctx, c.key(names.ID{Namespace: ns}))
+	leave, err := c.queue.Enter(ctx, c.key(names.ID{Namespace: ns}))
 	if err != nil {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (c *Catalog) vacate(ctx context.Context, kind catalog.Kind, id names.ID, ot
 	for _, other := range others {
 		keys = append(keys, c.key(other))
 	}
-	leave, err := c.queue.enter(ctx, keys...)
+	leave, err := c.queue.Enter(ctx, keys...)
 	if err != nil {
 		return err
 	}

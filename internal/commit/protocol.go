@@ -68,7 +68,7 @@ func (c *Catalog) commit(ctx context.Context, edits []edit) ([]catalog.Loaded, e
 	for i, e := range edits {
 		keys[i] = c.key(e.id)
 	}
-	leave, err := c.queue.enter(ctx, keys...)
+	leave, err := c.queue.Enter(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}

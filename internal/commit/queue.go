@@ -6,9 +6,8 @@ import (
 	"sync"
 )
 
-// queue makes writers of one name take turns, so that they do not waste files
-// on races with each other. Correctness rests on the store, not on this.
-type queue struct {
+// Queue makes the users of one key take turns. The zero Queue is ready to use.
+type Queue struct {
 	mu    sync.Mutex
 	lines map[string]*line
 }
@@ -18,8 +17,8 @@ type line struct {
 	members int           // who have the turn or wait for it
 }
 
-// enter waits for the turn on every key. The caller must then call leave.
-func (q *queue) enter(ctx context.Context, keys ...string) (leave func(), err error) {
+// Enter waits for the turn on every key. The caller must then call leave.
+func (q *Queue) Enter(ctx context.Context, keys ...string) (leave func(), err error) {
 	slices.Sort(keys) // one order for all rules out deadlock
 	keys = slices.Compact(keys)
 	var held []*line
@@ -43,7 +42,7 @@ func (q *queue) enter(ctx context.Context, keys ...string) (leave func(), err er
 	return leave, nil
 }
 
-func (q *queue) join(key string) *line {
+func (q *Queue) join(key string) *line {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.lines == nil {
@@ -58,7 +57,7 @@ func (q *queue) join(key string) *line {
 	return l
 }
 
-func (q *queue) quit(key string, l *line) {
+func (q *Queue) quit(key string, l *line) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l.members--; l.members == 0 {

@@ -26,9 +26,9 @@ func MarkLock(args wire.Struct, address string) wire.Struct {
 
 // KeepUnlocking goes on, in the background, with a client's call of unlock that
 // could not be passed on. Clients give up on one, and before 4.2 the lock would stay for ever.
-func (c *Client) KeepUnlocking(args wire.Struct) {
-	if id := wire.Get[wire.I64](wire.Get[wire.Struct](args, 1), 1); id != 0 {
-		l := &Lock{client: c, id: int64(id)}
+func (c *Client) KeepUnlocking(id int64) {
+	if id != 0 {
+		l := &Lock{client: c, id: id}
 		c.background.run(func(ctx context.Context) {
 			for pace := retryPace(); pace.wait(ctx); {
 				if err := l.unlockOnce(ctx); err == nil || Threw(err, TxnOpen) {
@@ -39,14 +39,19 @@ func (c *Client) KeepUnlocking(args wire.Struct) {
 	}
 }
 
-// AgentsHolding returns the agent of each lock on the table that was sent from address and has been granted.
-func (c *Client) AgentsHolding(ctx context.Context, table TableName, address string) ([]string, error) {
+// LockID returns the lock that the arguments of a call of unlock name.
+func LockID(args wire.Struct) int64 {
+	return int64(wire.Get[wire.I64](wire.Get[wire.Struct](args, 1), 1))
+}
+
+// LockOf returns the id of a granted lock on the table that was sent from address, or 0 if there is none.
+// Any kind will do, since each keeps out the exclusive one that Iceberg's writers need.
+func (c *Client) LockOf(ctx context.Context, table TableName, address string) (int64, error) {
 	locks, err := c.queue(ctx, lockedTable(table))
-	var agents []string
 	for _, q := range locks {
 		if q.acquired && strings.HasSuffix(q.host, senderMark(address)) {
-			agents = append(agents, q.agent)
+			return q.id, nil
 		}
 	}
-	return agents, err
+	return 0, err
 }

@@ -44,7 +44,7 @@ var translations = map[string]translation{
 	"translate_table_dryrun": func(args wire.Struct, _ caller) (wire.Value, error) {
 		return field(1)(wire.Get[wire.Struct](args, 1)), nil // older servers store a table as it is given
 	},
-	"truncate_table_req":        spread("truncate_table", field(1), field(2), field(3)).wrapped(),
+	"truncate_table_req":        translation(truncateOfRequest).wrapped(),
 	"get_fields_req":            spreadTable("get_fields_with_environment_context", environment(4)).wrapped(),
 	"get_schema_req":            spreadTable("get_schema_with_environment_context", environment(4)).wrapped(),
 	"get_all_table_constraints": translation(getAllConstraints).wrapped(),
@@ -143,6 +143,23 @@ func createTableOfRequest(args wire.Struct, call caller) (wire.Value, error) {
 	none := wire.StructList() // Hive 2 fails on keys that are unset
 	return call("create_table_with_constraints",
 		build(request, field(1), fieldOr(3, none), fieldOr(4, none), field(5), field(6), field(7), field(8)))
+}
+
+// truncateOfRequest guards what Hive 3's method would do, which is to empty the table's folder whatever is in it.
+func truncateOfRequest(args wire.Struct, call caller) (wire.Value, error) {
+	request := wire.Get[wire.Struct](args, 1)
+	environment := wire.Get[wire.Map](wire.Get[wire.Struct](request, 6), 1).Strings()
+	if strings.EqualFold(environment["truncateSkipDataDeletion"], "true") { // the client has emptied the table itself
+		return nil, nil
+	}
+	found, err := spread("get_table", field(1), field(2))(args, call)
+	if err != nil {
+		return nil, err
+	}
+	if table, _ := found.(wire.Struct); Table(table).Parameters()["metadata_location"] != "" {
+		return nil, &Exception{Type: Meta, Message: "lakegate: this metastore would delete an Iceberg table's metadata with its data, so it cannot truncate one"}
+	}
+	return spread("truncate_table", field(1), field(2), field(3))(args, call)
 }
 
 // alterEnvironment moves the condition of an AlterTableRequest to where older servers look for it.

@@ -101,8 +101,11 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 	if err := c.checkWrite(); err != nil {
 		return nil, err
 	}
-	if c.method.Name() == "lock" {
+	switch c.method.Name() {
+	case "lock":
 		c.args = hive.MarkLock(c.args, c.address)
+	case "unlock":
+		return c.unlock(ctx)
 	}
 	defer c.Cache.Invalidate(c.method.Change(c.args)) // whatever the outcome
 
@@ -111,9 +114,20 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 			return w.Success(), err
 		}
 	}
+	return c.relay(ctx, c.caller)
+}
+
+// unlock may come from a client that has given up on a write which is still being settled under that lock.
+func (c *call) unlock(ctx context.Context) (wire.Struct, error) {
+	id := hive.LockID(c.args)
+	done, err := c.Guard.Unlocking(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	reply, err := c.relay(ctx, c.caller)
-	if err != nil && c.method.Name() == "unlock" {
-		c.Client.KeepUnlocking(c.args)
+	if err != nil {
+		c.Client.KeepUnlocking(id)
 	}
 	return reply, err
 }
@@ -144,7 +158,8 @@ func (c *call) read(ctx context.Context, asked wire.Struct) (wire.Encoded, error
 			}
 			// Hive's clients commit on the pointer that they read.
 			item.Private = c.method.Topic != hive.TopicPartitions && holdsPointer(reply)
-			if item.Size = item.Value.Size(); item.Size <= scope.MaxItemSize() && !item.Private {
+			item.Size = item.Value.Size()
+			if item.Size <= scope.MaxItemSize() && !item.Private && c.Cache.Status().Reason == "" { // it will be kept
 				item.Value, err = item.Value.Compact()
 			}
 			return item, err

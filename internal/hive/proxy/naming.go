@@ -48,7 +48,11 @@ func (c *call) toSource(ctx context.Context) (err error) {
 	c.args, err = c.method.Patterns.Rewrite(c.args, func(pattern hive.TableName) (hive.TableName, bool) {
 		prefix, databases := hive.SplitCatalog(pattern.Database)
 		c.databases, c.tables = compilePattern(databases), compilePattern(pattern.Table)
-		return hive.TableName{Database: prefix + "*", Table: "*"}, true
+		if !literal.MatchString(databases) {
+			return hive.TableName{Database: prefix + "*", Table: "*"}, true
+		}
+		origin := c.Rule.SourceDatabase(databases) // spares the source a scan of every database
+		return hive.TableName{Database: prefix + strings.TrimSuffix(origin.Name+"|"+origin.Rival, "|"), Table: "*"}, true
 	})
 	return cmp.Or(err, failure)
 }
@@ -156,14 +160,14 @@ func (p *Proxy) local(source hive.TableName) (_ hive.TableName, visible bool, _ 
 	}
 	database, visible := p.Rule.LocalDatabase(source.Database)
 	if origin := p.Rule.SourceDatabase(database); visible && strings.EqualFold(origin.Rival, source.Database) && origin.Rival != "" {
-		return source, false, collision("", database, origin.Name, origin.Rival)
+		return hive.TableName{Database: database, Table: source.Table}, false, collision("", database, origin.Name, origin.Rival)
 	}
 	if !visible || source.Table == "" {
 		return hive.TableName{Database: database}, visible, nil
 	}
 	table, visible := p.Rule.LocalTable(source.Database, source.Table)
 	if origin := p.Rule.SourceTable(source.Database, table); visible && strings.EqualFold(origin.Rival, source.Table) {
-		return source, false, collision(source.Database, table, origin.Name, origin.Rival)
+		return hive.TableName{Database: database, Table: table}, false, collision(source.Database, table, origin.Name, origin.Rival)
 	}
 	return hive.TableName{Database: database, Table: table}, visible, nil
 }
@@ -184,15 +188,16 @@ func (c *call) toLocal(reply wire.Struct) (wire.Struct, error) {
 	reply, err := c.method.Reply.Rewrite(reply, func(source hive.TableName) (hive.TableName, bool) {
 		source.Database = cmp.Or(source.Database, subject.Database)
 		local, visible, err := c.local(source)
-		if topic == hive.TopicDatabases || topic == hive.TopicTables || topic == hive.TopicAllTables {
+		selected := matches(c.databases, local.Database) && matches(c.tables, local.Table)
+		if selected && (topic == hive.TopicDatabases || topic == hive.TopicTables || topic == hive.TopicAllTables) {
 			collided = cmp.Or(collided, err)
 		}
-		return local, visible && matches(c.databases, local.Database) && matches(c.tables, local.Table)
+		return local, visible && selected
 	})
 	return reply, cmp.Or(err, collided)
 }
 
-var word = regexp.MustCompile(`\w+`)
+var word, literal = regexp.MustCompile(`\w+`), regexp.MustCompile(`^\w+$`)
 
 // localText puts the local names back in the source's message.
 func (n *naming) localText(message string) string {

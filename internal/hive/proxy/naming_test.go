@@ -34,6 +34,9 @@ func TestListingsAndPatternsUseLocalNames(t *testing.T) {
 
 	f.On("get_table_meta", hivetest.Returns(wire.StructList(texts("legacy", "t_old"), texts("secret", "facts"), texts("sales", "orders"))))
 	f.want("get_table_meta", texts("*", "fa*"), "[{dw facts}]")
+	f.want("get_table_meta", texts("dw", "*"), "[{dw facts}]")
+	f.wantSent("get_table_meta", "{legacy|dw *}")
+	f.want("get_table_names_by_filter", texts("dw", `hive_filter_field_tableName__ like "(?i)f.*"`), "[facts]")
 	f.On("show_locks", hivetest.Returns(wire.Args(wire.StructList(texts("1", "legacy", "t_old"), texts("2", "secret", "t"), texts("3", "sales")))))
 	f.want("show_locks", wire.Args(wire.Struct{}), "{[{1 dw facts} {3 sales}]}")
 }
@@ -83,6 +86,8 @@ func TestACollisionNamesBothSides(t *testing.T) {
 	f.want("get_all_databases", nil, databases)
 	f.want("get_table", texts("dw", "t"), databases)
 	f.want("get_table", texts("sales", "orders"), "{orders sales}")
+	f.On("get_databases", list("dw", "legacy", "sales"))
+	f.want("get_databases", texts("s*"), "[sales]")
 
 	f = ruled(t)
 	f.On("get_all_tables", list("facts", "t_old"))

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
@@ -21,6 +21,8 @@ import (
 type Guard interface {
 	// Write returns false, having sent nothing, for any other. address is the client's.
 	Write(ctx context.Context, w hive.TableWrite, address string) (taken bool, err error)
+	// Unlocking waits until no write relies on a client's lock. None will until done is called.
+	Unlocking(ctx context.Context, id int64) (done func(), _ error)
 }
 
 // Options are the parts of a [Proxy].
@@ -80,8 +82,11 @@ func faultReply(t hive.FaultType, message string) (wire.Kind, wire.Encoded, bool
 	return wire.Exception, wire.Encode((&hive.Fault{Type: t, Message: message}).Body()), true
 }
 
-// resendWords make Hive's Java client send a write again, if they are in a MetaException.
-var resendWords = regexp.MustCompile(`(?:TTransport|TProtocol|JDO[a-zA-Z]*)Exception|TTransport|TProtocol|JDO`)
+// triggers are words that Java's clients look for in a MetaException: on the
+// first they send a write again, and on the others they delete a commit's files.
+var triggers = strings.NewReplacer(
+	"TTransport", "Thrift transport ", "TProtocol", "Thrift protocol ", "JDO", "database ",
+	"The table has been modified", "the condition failed", "Table/View 'HIVE_LOCKS' does not exist", "there is no table of locks")
 
 // failure words an error as the method's clients expect it. None reads as an absence unless the server said so.
 func (c *call) failure(ctx context.Context, err error) (wire.Kind, wire.Encoded, bool) {
@@ -108,7 +113,7 @@ func (c *call) failure(ctx context.Context, err error) (wire.Kind, wire.Encoded,
 	if _, unanswered := errors.AsType[*hive.UnansweredError](err); unanswered && !inDoubt {
 		message += "; the write may have been applied"
 	}
-	message = resendWords.ReplaceAllString(message, "(a Java error)")
+	message = triggers.Replace(message)
 	if reply, ok := c.method.Throw(message, hive.Meta); ok {
 		return wire.Reply, wire.Encode(reply), true
 	}

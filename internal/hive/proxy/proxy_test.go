@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -129,9 +130,9 @@ func TestAnOutageIsNoAbsenceAndMakesNoClientResend(t *testing.T) {
 	f.want("get_database", texts("db"), "MetaException: lakegate: Hive Metastore is unavailable")
 	f.want("lock", nil, "fault 6: lakegate: Hive Metastore is unavailable")
 
-	f = newFixture(t, names.RuleOptions{}, errs.Forbidden.Errorf("TTransportException, TProtocolException or JDOUserException"))
+	f = newFixture(t, names.RuleOptions{}, errs.Forbidden.Errorf("TTransportException, TProtocolException JDOUserException, The table has been modified"))
 	got := describe(f.call("drop_table", texts("db", "t")))
-	if !strings.HasPrefix(got, "MetaException") || strings.Contains(got, "TTransport") || strings.Contains(got, "TProtocol") || strings.Contains(got, "JDO") {
+	if !strings.HasPrefix(got, "MetaException") || regexp.MustCompile("TTransport|TProtocol|JDO|has been modified").MatchString(got) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -199,4 +200,16 @@ func TestALongListOfPartitionsArrivesWhole(t *testing.T) {
 		}
 		f.WantCalls(t, "get_partitions", wantCalls)
 	}
+}
+
+func TestNoTranslationTruncatesAnIcebergTablesFolder(t *testing.T) {
+	f := plain(t)
+	f.On("truncate_table", hivetest.Succeeds)
+	keepFiles := wire.Args(wire.StringMap(map[string]string{"truncateSkipDataDeletion": "true"}))
+	f.want("truncate_table_req", wire.Args(texts("db", "t").With(6, keepFiles)), "{}")
+	f.WantCalls(t, "truncate_table", 0)
+	f.want("truncate_table_req", wire.Args(texts("db", "t")), "{}")
+	f.On("get_table", hivetest.Returns(table("db", "t").With(9, wire.StringMap(map[string]string{"metadata_location": "file:///1.json"}))))
+	f.want("truncate_table_req", wire.Args(texts("db", "t")), "MetaException: lakegate: this metastore would delete")
+	f.WantCalls(t, "truncate_table", 1)
 }

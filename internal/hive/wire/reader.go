@@ -16,6 +16,9 @@ const MaxDepth = 256
 // maxName bounds a method's name, so that another protocol's greeting is not awaited as one.
 const maxName = 255
 
+// freeItems is how many items a message may have whatever its size.
+const freeItems = 64 << 10
+
 // chunkSize is the most memory that is taken ahead of the bytes that fill it.
 const chunkSize = 32 << 10
 
@@ -32,6 +35,7 @@ type Reader struct {
 	buf      []byte  // the message so far, less what is spooled
 	frame    int64   // its declared length, if framed
 	header   Message // as much of it as is known
+	items    int64   // of its containers so far
 	maySpool bool
 	spool    Spooled
 	spoolAt  int   // where in buf its items would start
@@ -124,7 +128,12 @@ func (r *Reader) scanMessage() {
 	}
 	m.Seq = int32(r.uint32())
 	r.maySpool = r.Spools != nil && r.Spools(m.Name)
+	r.items = 0
 	r.scan(TypeStruct, 1)
+	// Each item takes 16 bytes or more in the tree. The metastore's API has none shorter than 4 on the wire.
+	if r.items > freeItems+r.size()/4 {
+		r.fail(errs.TooLarge.Errorf("Thrift message has %d items in %d bytes, and the limit is one for every 4", r.items, r.size()))
+	}
 }
 
 func (r *Reader) name(length int64) string {
@@ -179,6 +188,7 @@ func (r *Reader) scanItems(depth int, types ...Type) {
 	r.enter(depth)
 	n := r.length()
 	r.expect(n) // every item takes a byte at least
+	r.items += n
 	maySpool := r.maySpool
 	r.maySpool = false
 	for ; n > 0 && r.err == nil; n-- {

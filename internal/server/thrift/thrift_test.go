@@ -109,6 +109,7 @@ func TestABadMessageIsRefusedAtOnceAndCostsNoMemory(t *testing.T) {
 		"a huge list":   {wire.Plain, header + "\x0f\x00\x01\x0c\x7f\xff\xff\xff", "limits.thrift_message_size"},
 		"a huge frame":  {wire.Framed, "\x7f\xff\xff\xff" + header, "limits.thrift_message_size"},
 		"deep nesting":  {wire.Plain, header + strings.Repeat("\x0c\x00\x01", 300), "256 levels"},
+		"tiny items":    {wire.Plain, header + "\x0f\x00\x01\x02\x00\x02\x00\x00" + strings.Repeat("\x00", 1<<17+1), "one for every 4"},
 		"a bad type":    {wire.Plain, header + "\x63\x00\x01", "unknown type 99"},
 		"a reply":       {wire.Plain, "\x80\x01\x00\x02" + header[4:] + "\x00", "no call"},
 		"compact":       {wire.Plain, "\x82\x21\x01\x09get_table\x00", "binary protocol"},

@@ -3,6 +3,7 @@ package hms
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/hive"
@@ -32,7 +33,7 @@ func (s *session) forward(ctx context.Context, w commit.Write, f *forwarded) com
 	if err != nil {
 		return refuse(err)
 	}
-	unlocked := s.lock == nil && !s.underClientLock
+	unlocked := s.lock == nil && !slices.Contains(s.clientHolds, f.Name)
 	if key, _ := f.Condition(); key == "" && !isUnconditioned(w) && (unlocked || !s.omitExpectedPointer) {
 		call = f.Expecting(paramLocation, swap.Prev.Location)
 	}

@@ -2,9 +2,9 @@ package hms
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
@@ -20,6 +20,7 @@ import (
 type Guard struct {
 	source  *Source
 	commits *commit.Catalog
+	locks   commit.Queue // of clients, by id: a write that relies on one, and its unlock, take turns
 }
 
 // NewGuard returns the guard of a source, whose catalog is commits.
@@ -30,10 +31,10 @@ func NewGuard(source *Source, commits *commit.Catalog) *Guard {
 // forwarded is a client's write, and what is learned on its way.
 type forwarded struct {
 	hive.TableWrite
-	next            entry             // what it would store
-	before          map[string]string // the parameters that it would replace
-	underClientLock bool
-	thrown          error // the server's last exception
+	next        entry             // what it would store
+	before      map[string]string // the parameters that it would replace
+	clientHolds []hive.TableName  // the names that its client has locked
+	thrown      error             // the server's last exception
 }
 
 // Write sends w, which came from address, unless it has nothing to do with
@@ -47,20 +48,18 @@ func (g *Guard) Write(ctx context.Context, w hive.TableWrite, address string) (t
 	if err != nil || !current.isIceberg() && !f.next.isIceberg() {
 		return err != nil, err
 	}
-	if !w.Creates {
-		agents, err := g.source.client.AgentsHolding(ctx, w.Name, address)
+	if !w.Creates && (!g.source.conditionalAlter || !isLockFree(current.pointer.Kind, current.params)) {
+		release, err := g.borrowLocks(ctx, f, address)
 		if err != nil {
 			return true, err
 		}
-		// An Iceberg writer locks only to move the pointer, so its lock is not that of a neighbour who does not.
-		moves := f.next.pointer.Location != current.pointer.Location
-		f.underClientLock = slices.ContainsFunc(agents, func(agent string) bool { return moves || !strings.HasPrefix(agent, "Iceberg-") })
+		defer release()
 	}
 
 	first := true
 	err = g.commits.Forward(ctx, commit.Forwarded{
 		Names:     []names.ID{idOf(w.Name), idOf(f.target())},
-		UnderLock: f.underClientLock,
+		UnderLock: w.Creates || len(f.clientHolds) > 0,
 		Plan: func(ctx context.Context) (_ commit.Write, err error) {
 			if !first { // the session reads again before it sends, so an earlier look will do
 				if current, err = g.read(ctx, f); err != nil {
@@ -71,11 +70,56 @@ func (g *Guard) Write(ctx context.Context, w hive.TableWrite, address string) (t
 			return f.plan(current)
 		},
 	})
-	// The client expects the server's own words.
-	if f.thrown != nil && (errs.Is(err, errs.NoSuchNamespace) || errs.Is(err, errs.Conflict)) {
-		err = f.thrown
+	switch {
+	case errors.Is(err, errDuplicate):
+		return true, nil
+	case f.thrown != nil && errs.Is(err, errs.NoSuchNamespace):
+		return true, f.thrown // the client expects the server's own words
 	}
 	return true, err
+}
+
+// borrowLocks finds the client's locks on the names of f, and keeps them from being released through this process until release.
+func (g *Guard) borrowLocks(ctx context.Context, f *forwarded, address string) (release func(), _ error) {
+	tables, ids := slices.Compact([]hive.TableName{f.Name, f.target()}), map[hive.TableName]int64{}
+	var keys []string
+	for _, table := range tables {
+		id, err := g.source.client.LockOf(ctx, table, address)
+		if err != nil {
+			return nil, err
+		}
+		if id != 0 {
+			ids[table], keys = id, append(keys, lockKey(id))
+		}
+	}
+	release, err := g.locks.Enter(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	for table, id := range ids {
+		// It may have been a neighbour's at the same address, and be gone by now.
+		still, err := g.source.client.LockOf(ctx, table, address)
+		if err != nil {
+			release()
+			return nil, err
+		}
+		if still == id {
+			f.clientHolds = append(f.clientHolds, table)
+		}
+	}
+	if len(f.clientHolds) < len(ids) {
+		release() // to wait for a lock of our own with another's unlock held up could never end
+		f.clientHolds = nil
+		return g.borrowLocks(ctx, f, address)
+	}
+	return release, nil
+}
+
+func lockKey(id int64) string { return strconv.FormatInt(id, 10) }
+
+// Unlocking waits until no write relies on a client's lock. None will until done is called.
+func (g *Guard) Unlocking(ctx context.Context, id int64) (done func(), _ error) {
+	return g.locks.Enter(ctx, lockKey(id))
 }
 
 func (g *Guard) read(ctx context.Context, f *forwarded) (entry, error) {
@@ -93,48 +137,3 @@ func idOf(name hive.TableName) names.ID {
 }
 
 func (f *forwarded) target() hive.TableName { return f.Table.Name().Normal() }
-
-// plan describes the write as one that follows current, or refuses it as a server would.
-func (f *forwarded) plan(current entry) (commit.Write, error) {
-	swap := commit.Swap{ID: idOf(f.Name), Kind: current.pointer.Kind, Prev: current.pointer}
-	w := commit.Write{Action: commit.SwapPointers, Verbatim: f}
-	f.before = current.params
-	now, next := current.pointer.Location, f.next.pointer.Location
-	switch base := f.base(now); {
-	case f.Creates && current.pointer.Exists():
-		return w, &hive.Exception{Type: hive.AlreadyExists, Message: fmt.Sprintf("Table %s already exists", f.Name.Table)}
-	case !f.Creates && !current.pointer.Exists():
-		return w, &hive.Exception{Type: hive.InvalidOperation, Message: fmt.Sprintf("table %s doesn't exist", f.Name)}
-	case !f.Creates && base != now:
-		// Java's HiveCatalog matches the start of this text, reloads and tries again.
-		return w, &hive.Exception{Type: hive.Meta, Message: fmt.Sprintf(
-			"The table has been modified. The parameter value for key '%s' is '%s', but the alter was built on '%s'", paramLocation, now, base)}
-	case current.isIceberg() && !f.next.isIceberg():
-		return w, &hive.Exception{Type: hive.InvalidOperation, Message: fmt.Sprintf("the alter would leave %s no Iceberg table", f.Name)}
-	case f.target() != f.Name && next != now:
-		return w, &hive.Exception{Type: hive.InvalidOperation, Message: "one alter cannot both rename an Iceberg table and commit to it"}
-	case f.target() != f.Name:
-		w.Action, w.To = commit.Rename, idOf(f.target())
-	case next == now:
-		w.Action = commit.Amend
-	default:
-		swap.Kind, swap.Next, swap.UUID = f.next.pointer.Kind, next, f.next.pointer.UUID
-	}
-	w.Swaps = []commit.Swap{swap}
-	return w, nil
-}
-
-// base returns the pointer that an alter was built on, given the current one.
-func (f *forwarded) base(now string) string {
-	next := f.next.pointer
-	switch key, expected := f.Condition(); {
-	case key == paramLocation:
-		return expected
-	case next.Location == now, !f.next.isIceberg():
-		return next.Location
-	case now == "": // a Hive table becomes an Iceberg one
-		return now
-	default:
-		return next.Previous
-	}
-}

@@ -3,6 +3,7 @@ package hms
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -15,8 +16,8 @@ type session struct {
 	*Source
 	lease commit.Lease
 	lock  *hive.Lock // nil until needed, and for a table whose writers take none
-	// underClientLock says that the write is a Hive client's, who holds the lock and waits.
-	underClientLock bool
+	// clientHolds are the names whose lock is held by the Hive client whose write this is.
+	clientHolds []hive.TableName
 	// touched is invalidated whatever the outcome, and again at the end, by when a write in doubt may have landed.
 	touched hive.Change
 }
@@ -39,7 +40,7 @@ func (s *session) Send(ctx context.Context, w commit.Write) commit.Outcome {
 	s.touched = changeOf(w)
 	defer s.invalidate()
 	if f, ok := w.Verbatim.(*forwarded); ok {
-		s.underClientLock = f.underClientLock
+		s.clientHolds = f.clientHolds
 		return s.forward(ctx, w, f)
 	}
 	switch w.Action {
@@ -65,7 +66,7 @@ var noRecord = commit.InDoubt{Cause: errors.New("a metastore keeps no record of 
 // Recall takes the table's lock. Java's HiveCatalog compares under that lock
 // and then overwrites, so a late alter of ours could be seen, and then erased.
 func (s *session) Recall(ctx context.Context, w commit.Write) (commit.Outcome, error) {
-	if w.Action != commit.SwapPointers || w.Creates() || s.underClientLock {
+	if w.Action != commit.SwapPointers || w.Creates() {
 		return noRecord, nil
 	}
 	if s.lock != nil {
@@ -82,9 +83,10 @@ func (s *session) Recall(ctx context.Context, w commit.Write) (commit.Outcome, e
 	return noRecord, s.acquire(ctx, name)
 }
 
-// acquire locks the names, unless the session's write already has.
+// acquire locks the names, unless the session's write already has, or its client.
 func (s *session) acquire(ctx context.Context, names ...hive.TableName) (err error) {
-	if s.lock == nil && !s.underClientLock {
+	names = slices.DeleteFunc(names, func(name hive.TableName) bool { return slices.Contains(s.clientHolds, name) })
+	if s.lock == nil && len(names) > 0 {
 		s.lock, err = s.client.Lock(ctx, s.lease.Holder, names...)
 	}
 	return err

@@ -61,7 +61,7 @@ func provesRefusal(failure error) bool {
 // begin locks a name and any others, unless its writers take no lock. It returns
 // what the name holds then, or commit.ErrMoved if that is not prev.
 func (s *session) begin(ctx context.Context, lockFree bool, prev commit.Pointer, name hive.TableName, others ...hive.TableName) (entry, error) {
-	if lockFree && !s.conditionalAlter && !s.underClientLock {
+	if lockFree && !s.conditionalAlter && !slices.Contains(s.clientHolds, name) {
 		return entry{}, errs.Forbidden.Errorf(
 			"%s is read-only here: it sets %s=false, so only the metastore's conditional alter keeps its writers apart; "+
 				"set conditional_alter: true on this catalog if every server is Hive 2.3.10, or 4.0.1 or later",
