@@ -2,7 +2,6 @@ package hivecache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -32,6 +31,7 @@ type flavour struct {
 	repeats bool
 	within  time.Duration
 	tiny    bool
+	calm    bool // the log is never pruned or reset, so entries live long enough to expire
 }
 
 func flavourOf(seed uint64) flavour {
@@ -44,7 +44,7 @@ func flavourOf(seed uint64) flavour {
 	if seed/4%2 == 1 {
 		f.within = modelWithin
 	}
-	f.tiny = seed%5 == 0
+	f.tiny, f.calm = seed%5 == 0, seed%3 == 0
 	return f
 }
 
@@ -79,28 +79,6 @@ type world struct {
 type transaction struct {
 	id    int64
 	began time.Duration
-}
-
-// change is a write that some answers depend on.
-type change struct {
-	step      int
-	at        time.Duration
-	announced bool
-	told      bool // lakegate made it, or relayed its event
-}
-
-// answer is what the source said, and at which step.
-type answer struct {
-	facts facts
-	step  int
-}
-
-type read struct {
-	question *question
-	step     int
-	at       time.Duration
-	answer   answer
-	err      error
 }
 
 func play(seed uint64, traced bool) *world {
@@ -152,6 +130,8 @@ func (w *world) act() {
 		w.tick()
 	case roll < 195:
 		time.Sleep([]time.Duration{time.Second, modelWithin, modelWithin, window / 2, window, modelTTL}[w.rand.IntN(6)])
+	case w.calm:
+		w.warm()
 	case roll < 197:
 		w.prune()
 	case roll < 199:
@@ -173,52 +153,6 @@ func (w *world) settle() {
 	w.finished = w.finished[:0]
 	w.step++
 	time.Sleep(time.Millisecond)
-}
-
-// judge is the oracle: an answer may lack only the changes that were younger than their bound when the read began.
-func (w *world) judge(r read) {
-	if r.err != nil {
-		if !errors.Is(r.err, errInjected) {
-			w.violate("%s failed: %v", r.question.key, r.err)
-		}
-		return
-	}
-	w.note("the read of step %d got %s as of step %d", r.step, r.question.key, r.answer.step)
-	for _, c := range r.question.changes {
-		if c.step < r.answer.step || c.step > r.step {
-			continue
-		}
-		bound := modelTTL
-		if c.told {
-			bound = 0
-		} else if c.announced {
-			bound = w.within
-		}
-		if age := r.at - c.at; age >= bound {
-			w.violate("the read of step %d got %s as of step %d, without the change of step %d, %v earlier", r.step, r.question.key, r.answer.step, c.step, age)
-			return
-		}
-		w.count("old answer within its bound")
-	}
-	if r.answer.step < r.step {
-		w.count(happening("earlier answer reused: " + r.question.kind))
-	}
-}
-
-func (w *world) record(before *objects, announced bool) *change {
-	c := &change{step: w.step, at: w.now(), announced: announced}
-	for _, q := range w.questions {
-		if q.answer(before) != q.answer(&w.objects) {
-			q.changes = append(q.changes, c)
-			w.favour(q)
-		}
-	}
-	for _, r := range w.source.replies(false) {
-		if slices.Contains(r.question.changes, c) {
-			w.count("load held across a change")
-		}
-	}
-	return c
 }
 
 func (w *world) favour(q *question) {
