@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -107,7 +108,7 @@ func (m metastore) testWriters(t *testing.T) {
 				} else if err != nil {
 					return fmt.Errorf("%s on %s: %w", what, name, err)
 				}
-				if err := w.compare(t.Context(), func(r read) bool { return r.table == name }); err != nil {
+				if err := w.compare(t.Context(), func(r *read) bool { return r.table == name }); err != nil {
 					return fmt.Errorf("in round %d, after %s on %s: %w", rounds, what, name, err)
 				}
 				return nil
@@ -146,7 +147,9 @@ func (m metastore) testUnannounced(t *testing.T) {
 	if rig.Full() {
 		rounds = 5
 	}
+	affected := func(r *read) bool { return strings.Contains(r.label, "statistics") || strings.HasPrefix(r.label, "get_function{") }
 	for range rounds {
+		must(t, w.compare(t.Context(), affected))
 		var made []string
 		before := w.currentEvent()
 		for _, c := range unannounced(m.version) {
@@ -156,9 +159,10 @@ func (m metastore) testUnannounced(t *testing.T) {
 		}
 		changed, source, old := time.Now(), &truth{source: w.client}, 0
 		for time.Since(changed) < ttl {
-			found, err := w.differences(t.Context(), source, changed, everyRead)
+			found, err := w.differences(t.Context(), source, changed, affected)
 			must(t, err)
-			old += len(found)
+			old = max(old, len(found))
+			time.Sleep(ttl / 20)
 		}
 		if err := w.compare(t.Context(), everyRead); err != nil {
 			t.Fatalf("%v after %q: %v", ttl, made, err)

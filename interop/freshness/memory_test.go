@@ -35,7 +35,7 @@ func TestMemory(t *testing.T) {
 	must(t, os.WriteFile(file, []byte(metadataWithHistory("file://"+dir, 50)), 0o600))
 	gate := rig.Door(t, rig.DoorConfig{
 		URI: "thrift://" + fake{"file://" + file, partitions}.start(t), Location: "file://" + dir,
-		Keys:     []string{"rename: {legacy: dw}"},
+		Keys:     []string{"rename: {legacy: dw}", "consistency: 2s"},
 		Settings: []string{fmt.Sprintf("cache: {max_size: 256MiB, unannounced_ttl: %v}", never)},
 	})
 	door := connect(t, gate.ThriftAddr)

@@ -89,13 +89,17 @@ func (w view) showName(text wire.String) (wire.Value, bool) {
 	return str(local), local != "" && (pattern == "" || matchesAny(local, pattern))
 }
 
+const failure = "fails with "
+
 // describe writes the outcome of a call so that equal ones have equal text. An exception is known by its type.
 func describe(v wire.Value, err error) (string, error) {
-	if thrown, ok := errors.AsType[*hive.Exception](err); ok {
-		return fmt.Sprint("throws ", thrown.Type), nil
+	if thrown, ok := errors.AsType[*hive.Exception](err); ok && thrown.Type == hive.NoSuchObject {
+		return "no such object", nil
+	} else if ok {
+		return fmt.Sprint(failure, thrown.Type), nil
 	}
 	if fault, ok := errors.AsType[*hive.Fault](err); ok {
-		return fmt.Sprint("fails with fault ", fault.Type), nil
+		return fmt.Sprint(failure, "fault ", fault.Type), nil
 	}
 	return render(v, 0), err
 }

@@ -24,6 +24,7 @@ type read struct {
 	table hive.TableName // the source's, if the answer depends on that table alone
 	got   func(context.Context) (string, error)
 	want  func(context.Context, *truth) (string, error)
+	last  string // what it got
 }
 
 // catalog is the metastore as one lakegate shows it under one rule.

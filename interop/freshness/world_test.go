@@ -89,31 +89,30 @@ func (m metastore) newWorld(t *testing.T, unannouncedTTL time.Duration) *world {
 	return w
 }
 
-func everyRead(read) bool { return true }
+func everyRead(*read) bool { return true }
 
 // differences makes the chosen reads through every catalog, and describes those whose answer is not the truth.
 // The last change that concerns them was done at the given time.
-func (w *world) differences(ctx context.Context, t *truth, changed time.Time, chosen func(read) bool) ([]string, error) {
+func (w *world) differences(ctx context.Context, t *truth, changed time.Time, chosen func(*read) bool) ([]string, error) {
 	var found []string
 	for _, c := range w.catalogs {
 		time.Sleep(time.Until(changed.Add(c.within)))
 		reports := make([]string, len(c.reads))
 		var group errgroup.Group
 		group.SetLimit(8)
-		for i, r := range c.reads {
+		for i := range c.reads {
+			r := &c.reads[i]
 			if !chosen(r) {
 				continue
 			}
-			group.Go(func() error {
-				got, err := r.got(ctx) // first, to leave lakegate no time to catch up
-				if err != nil {
+			group.Go(func() (err error) {
+				if reports[i], err = w.difference(ctx, t, r); err != nil {
 					return fmt.Errorf("%s: %s: %w", c.name, r.label, err)
 				}
-				want, err := r.want(ctx, t)
-				if w.compared.Add(1); got != want {
-					reports[i] = fmt.Sprintf("%s: %s\n   got %s\n  want %s", c.name, r.label, got, want)
+				if reports[i] != "" {
+					reports[i] = fmt.Sprintf("%s: %s\n%s", c.name, r.label, reports[i])
 				}
-				return err
+				return nil
 			})
 		}
 		if err := group.Wait(); err != nil {
@@ -124,8 +123,25 @@ func (w *world) differences(ctx context.Context, t *truth, changed time.Time, ch
 	return found, nil
 }
 
+// difference makes one read, unless it failed before as it still should: a failure is slow, and is never cached.
+func (w *world) difference(ctx context.Context, t *truth, r *read) (_ string, err error) {
+	if strings.HasPrefix(r.last, failure) {
+		if want, err := r.want(ctx, t); want == r.last || err != nil {
+			return "", err
+		}
+	}
+	if r.last, err = r.got(ctx); err != nil { // before the source's answer, to leave lakegate no time to catch up
+		return "", err
+	}
+	want, err := r.want(ctx, t)
+	if w.compared.Add(1); r.last != want {
+		return fmt.Sprintf("   got %s\n  want %s", r.last, want), err
+	}
+	return "", err
+}
+
 // compare fails if any of the chosen reads differs from the source's.
-func (w *world) compare(ctx context.Context, chosen func(read) bool) error {
+func (w *world) compare(ctx context.Context, chosen func(*read) bool) error {
 	found, err := w.differences(ctx, &truth{source: w.client}, time.Now(), chosen)
 	if len(found) > 0 {
 		return fmt.Errorf("%d reads differ from the source's:\n%s", len(found), strings.Join(found[:min(len(found), 12)], "\n"))
