@@ -147,7 +147,9 @@ func (m metastore) testUnannounced(t *testing.T) {
 	if rig.Full() {
 		rounds = 5
 	}
-	affected := func(r *read) bool { return strings.Contains(r.label, "statistics") || strings.HasPrefix(r.label, "get_function{") }
+	affected := func(r *read) bool {
+		return strings.Contains(r.label, "statistics") || strings.HasPrefix(r.label, "get_function{")
+	}
 	for range rounds {
 		must(t, w.compare(t.Context(), affected))
 		var made []string
