@@ -4,7 +4,6 @@ package door
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/lakegate/lakegate/interop/rig"
@@ -21,11 +20,14 @@ func testClients(f fixture) {
 				fmt.Sprintf("include_databases: [%s]", source), fmt.Sprintf("rename: {%s: %s}", source, local),
 			}})
 			routes := []string{plain.front.URI, "plain", renaming.front.URI, local}
-			own := version == f.metastore.version
-			if own {
+			if version == f.metastore.version {
 				routes = append(routes, f.metastore.URI, "straight")
 			}
-			args := append([]string{version, "testdata/Tour.java", "file://" + f.TempDir(), strconv.FormatBool(own)}, routes...)
+			sources := "testdata/Tour.java"
+			if version == rig.Hive4 {
+				sources = "testdata/Tour4.java," + sources
+			}
+			args := append([]string{version, sources, version, f.metastore.version, "file://" + f.TempDir()}, routes...)
 
 			tours := 0
 			for line := range strings.Lines(rig.Run(f.T, "hms/client", args...)) {

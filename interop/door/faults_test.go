@@ -72,7 +72,8 @@ func (p point) match() func(faultproxy.Call) bool {
 // isUpkeep reports whether a method is for connections, locks or the cache, so that its turn depends on timing.
 func isUpkeep(method string) bool {
 	return slices.Contains([]string{
-		"set_ugi", "getStatus", "heartbeat", "get_current_notificationEventId", "get_next_notification", "get_metastore_db_uuid",
+		"set_ugi", "getStatus", "heartbeat",
+		"get_config_value", "get_current_notificationEventId", "get_next_notification", "get_metastore_db_uuid",
 	}, method)
 }
 

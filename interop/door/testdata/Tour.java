@@ -30,34 +30,39 @@ public class Tour {
   static final boolean HIVE_4 =
       Arrays.stream(IMetaStoreClient.class.getMethods()).anyMatch(m -> m.getName().equals("getPartitionRequest"));
 
-  final IMetaStoreClient client;
-  final String db;
-  final String folder;
+  String server;
+  IMetaStoreClient client;
+  String db;
+  String folder;
 
-  // Arguments: FOLDER EXPRESSIONS, then pairs of METASTORE_URI and DATABASE. An expression is a serialized Java object,
-  // which only a server of the same version can read.
+  // Arguments: CLIENT_VERSION SERVER_VERSION FOLDER, then pairs of METASTORE_URI and DATABASE.
   public static void main(String[] args) throws Exception {
-    for (int i = 2; i < args.length; i += 2) {
-      var tour = new Tour(args[i], args[i + 1], args[0] + "/" + i);
-      tour.databases();
-      tour.tables();
-      tour.partitions(Boolean.parseBoolean(args[1]));
-      tour.statistics();
-      tour.partitionChanges();
-      tour.functions();
-      tour.locks();
-      tour.removal();
+    new Tour().take(args);
+  }
+
+  void take(String[] args) throws Exception {
+    server = args[1];
+    for (int i = 3; i < args.length; i += 2) {
+      var conf = new HiveConf();
+      conf.set("hive.metastore.uris", args[i]);
+      client = new HiveMetaStoreClient(conf);
+      db = args[i + 1];
+      folder = args[2] + "/" + i;
+
+      databases();
+      tables();
+      partitions();
+      if (server.equals(args[0])) { // An expression is a serialized Java object, which no other version can read.
+        expressions();
+      }
+      statistics();
+      partitionChanges();
+      functions();
+      locks();
+      removal();
       System.out.println("finished");
     }
     System.exit(0);
-  }
-
-  Tour(String uri, String db, String folder) throws Exception {
-    var conf = new HiveConf();
-    conf.set("hive.metastore.uris", uri);
-    this.client = new HiveMetaStoreClient(conf);
-    this.db = db;
-    this.folder = folder;
   }
 
   void databases() {
@@ -124,7 +129,7 @@ public class Tour {
     read("tables after the rename", "[p, u, v]", () -> sorted(client.getAllTables(db)));
   }
 
-  void partitions(boolean expressions) {
+  void partitions() {
     read("no partitions", "[]", this::partitionNames);
     read("missing partition", "NoSuchObjectException", () -> client.getPartition(db, "p", List.of("1", "a")));
     once("add partition", "DB.p[1, a]", () -> show(client.add_partition(partition("p", "1", "a"))));
@@ -154,13 +159,14 @@ public class Tour {
     read("count by filter", "2", () -> client.getNumPartitionsByFilter(db, "p", "day = \"1\""));
     read("partition specs by filter", "2", () -> client.listPartitionSpecsByFilter(db, "p", "day = \"1\"", ALL).size());
     read("values of a name", "[1, e/f]", () -> client.partitionNameToVals("day=1/kind=e%2Ff"));
-    if (expressions) {
-      read("partitions by expression", day1, () -> {
-        List<Partition> found = new ArrayList<>();
-        client.listPartitionsByExpr(db, "p", dayIs("1"), null, ALL, found);
-        return sorted(found);
-      });
-    }
+  }
+
+  void expressions() {
+    read("partitions by expression", "[DB.p[1, a], DB.p[1, e/f]]", () -> {
+      List<Partition> found = new ArrayList<>();
+      client.listPartitionsByExpr(db, "p", dayIs("1"), null, ALL, found);
+      return sorted(found);
+    });
   }
 
   void statistics() {

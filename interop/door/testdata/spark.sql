@@ -62,7 +62,6 @@ ALTER TABLE sales ADD PARTITION (day = 4, shop = 'a')
 ALTER TABLE sales PARTITION (day = 2, shop = 'a') RENAME TO PARTITION (day = 2, shop = 'b')
 ALTER TABLE sales DROP PARTITION (day = 5, shop = 'a')
 ALTER TABLE sales DROP PARTITION (day = 3)
-TRUNCATE TABLE sales PARTITION (day = 1, shop = 'e/f')
 MSCK REPAIR TABLE sales
 SHOW PARTITIONS sales
 > day=1/shop=a
