@@ -79,6 +79,7 @@ SELECT * FROM sales
 SELECT id, price, shop FROM orders ORDER BY id
 > 1 NULL a
 > 2 NULL a
+> 3 NULL e/f
 > 6 NULL a
 > 7 NULL b
 
