@@ -10,14 +10,14 @@ import (
 )
 
 // testClients takes Hive's client of each version through testdata/Tour.java: through a gateway that changes no
-// name, and through one that filters and renames. The server's own client also goes straight, which shows that the
-// tour expects what Hive does.
+// name, and through one that filters, renames and has a bounded cache. The server's own client also goes straight,
+// which shows that the tour expects what Hive does.
 func testClients(f fixture) {
 	for _, version := range []string{rig.Hive2, rig.Hive3, rig.Hive4} {
 		f.run(version, func(f fixture) {
 			source, local := unusedName(), unusedName()
 			plain, renaming := f.gateway(rig.DoorConfig{}), f.gateway(rig.DoorConfig{Keys: []string{
-				fmt.Sprintf("include_databases: [%s]", source), fmt.Sprintf("rename: {%s: %s}", source, local),
+				fmt.Sprintf("include_databases: [%s]", source), fmt.Sprintf("rename: {%s: %s}", source, local), bounded,
 			}})
 			routes := []string{plain.front.URI, "plain", renaming.front.URI, local}
 			if version == f.metastore.version {

@@ -74,10 +74,14 @@ func (f fixture) ok(err error) {
 	}
 }
 
+// bounded is the key for a cache that does not ask for events before each read.
+const bounded = "consistency: 2s"
+
 // gateway is lakegate between two proxies, which show what it is asked and what it asks in turn.
 type gateway struct {
 	*rig.DoorServer
 	front, back *faultproxy.Proxy
+	strict      bool
 }
 
 func (f fixture) gateway(config rig.DoorConfig) gateway {
@@ -88,7 +92,7 @@ func (f fixture) gateway(config rig.DoorConfig) gateway {
 		config.Keys = append(config.Keys, "conditional_alter: true")
 	}
 	door := rig.Door(f.T, config)
-	return gateway{door, faultproxy.Start(f.T, door.ThriftAddr, wire.Plain), back}
+	return gateway{door, faultproxy.Start(f.T, door.ThriftAddr, wire.Plain), back, !slices.Contains(config.Keys, bounded)}
 }
 
 // count returns how many of a proxy's calls have a method that starts with one of the prefixes.
@@ -101,13 +105,14 @@ func count(proxy *faultproxy.Proxy, prefixes ...string) (n int) {
 	return n
 }
 
-// checkCached checks that the gateway answered some reads by itself.
+// checkCached checks that the gateway answered some reads by itself. Just after a write on Hive 2, a strict
+// one need not, since it passes on whichever reads cost less than making sure of its cache.
 func (f fixture) checkCached(g gateway) {
 	f.Helper()
 	reads := []string{"get_database", "get_table", "get_part", "get_all_", "get_function"}
 	asked, passed := count(g.front, reads...), count(g.back, reads...)
 	f.Logf("of %d reads, the metastore got %d", asked, passed)
-	if passed >= asked {
+	if passed >= asked && (!g.strict || f.metastore.version != rig.Hive2) {
 		f.Error("the cache was not in use")
 	}
 }
