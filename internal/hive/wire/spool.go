@@ -8,8 +8,9 @@ import (
 	"os"
 )
 
-// spoolAbove is the size from which a list waits on disk instead of in memory.
-const spoolAbove = 1 << 20
+// spoolAbove is the size from which a list waits on disk instead of in memory,
+// where its tree would take many times that, for each call under way.
+const spoolAbove = 128 << 10
 
 const listHeaderSize = 5
 
