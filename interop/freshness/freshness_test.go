@@ -151,13 +151,18 @@ func (m metastore) testUnannounced(t *testing.T) {
 		return strings.Contains(r.label, "statistics") || strings.HasPrefix(r.label, "get_function{")
 	}
 	for range rounds {
-		must(t, w.compare(t.Context(), affected))
 		var made []string
-		before := w.currentEvent()
+		var changes []func() error
 		for _, c := range unannounced(m.version) {
 			name, table, _ := w.find(c.on)
-			must(t, c.apply(t.Context(), w.writer, name, table))
+			changes = append(changes, func() error { return c.apply(t.Context(), w.writer, name, table) })
 			made = append(made, fmt.Sprintf("%s on %s", c.name, name))
+		}
+		before := w.currentEvent()
+		time.Sleep(ttl) // so that the entries are new when the changes come
+		must(t, w.compare(t.Context(), affected))
+		for _, apply := range changes {
+			must(t, apply())
 		}
 		changed, source, old := time.Now(), &truth{source: w.client}, 0
 		for time.Since(changed) < ttl {

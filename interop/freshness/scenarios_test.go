@@ -231,7 +231,7 @@ func (m metastore) testMixedCase(t *testing.T) {
 				change()
 				g.awaitEvents(w.client)
 				for _, call := range proxy.History()[before:] {
-					if !slices.Contains(feedMethods, call.Name) {
+					if !slices.Contains(idleMethods, call.Name) {
 						t.Errorf("an event made lakegate call %s", call.Name)
 					}
 				}
@@ -275,9 +275,9 @@ func (m metastore) testMixedCase(t *testing.T) {
 	}
 }
 
-// feedMethods are those by which lakegate connects and follows events.
-var feedMethods = []string{
-	"getStatus", "set_ugi", "get_config_value", "get_metastore_db_uuid", "get_current_notificationEventId", "get_next_notification",
+// idleMethods are those by which lakegate connects, follows events and looks for abandoned locks.
+var idleMethods = []string{
+	"getStatus", "set_ugi", "get_config_value", "get_metastore_db_uuid", "get_current_notificationEventId", "get_next_notification", "show_locks",
 }
 
 // testCollision has a table appear, behind lakegate's back, under a name that a rename has taken.
