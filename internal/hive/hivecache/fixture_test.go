@@ -1,9 +1,11 @@
 package hivecache
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,6 +35,9 @@ type fixture struct {
 	fail     map[string]error  // by call
 	takes    map[string]time.Duration
 
+	// meanwhile orders what the test did while a reply was held before what follows the reply. A timer does not.
+	meanwhile atomic.Int64
+
 	mu    sync.Mutex
 	calls map[string]int
 }
@@ -58,10 +63,9 @@ func (f *fixture) call(ctx context.Context, name string) error {
 	f.calls[name]++
 	err, takes := f.fail[name], f.takes[name]
 	f.mu.Unlock()
-	if time.Sleep(takes); err != nil {
-		return err
-	}
-	return ctx.Err()
+	time.Sleep(takes)
+	f.meanwhile.Load()
+	return cmp.Or(err, ctx.Err())
 }
 
 func (f *fixture) CurrentEvent(ctx context.Context) (int64, error) {
@@ -135,6 +139,7 @@ func (f *fixture) start(ctx context.Context, r Read[string]) func() (string, err
 	wg.Go(func() { answer, err = Get(ctx, f.Cache, r) })
 	synctest.Wait()
 	return func() (string, error) {
+		f.meanwhile.Add(1)
 		wg.Wait()
 		return answer, err
 	}

@@ -95,7 +95,7 @@ func TestAllWaitingReadersShareOneBarrierThatBeganAfterThem(t *testing.T) {
 		table := f.table(orders)
 		f.wantLoad(table, "")
 		clear(f.calls)
-		f.takes["current"] = time.Second
+		f.takes["current"], f.takes["load"] = time.Second, time.Second
 		first := f.start(f.t.Context(), table)
 
 		f.write(table, "new", f.AlterTable(orders, orders))
@@ -104,7 +104,6 @@ func TestAllWaitingReadersShareOneBarrierThatBeganAfterThem(t *testing.T) {
 			waiting = append(waiting, f.start(f.t.Context(), table))
 		}
 		f.wantAnswer(first, "")
-		f.takes["load"] = time.Second
 		for _, wait := range waiting {
 			f.wantAnswer(wait, "new")
 		}
@@ -135,9 +134,9 @@ func TestUnderADurationABarrierIsReusedForThatLong(t *testing.T) {
 		f.takes["current"] = time.Second // which counts towards its age
 		f.wantLoad(table, "")
 		f.write(table, "new", f.AlterTable(orders, orders))
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Nanosecond)
 		f.wantHit(table, "")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		f.wantLoad(table, "new")
 	})
 }

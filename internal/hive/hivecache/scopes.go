@@ -23,8 +23,9 @@ func newScopes(root cache.Scope) scopes {
 	return scopes{root, root.Child("\x00databases"), root.Child("\x00tables"), root.Child("\x00functions")}
 }
 
-func (s scopes) database(n hive.TableName) cache.Scope   { return s.root.Child(n.Database) }
-func (s scopes) tables(n hive.TableName) cache.Scope     { return s.database(n).Child("\x00tables") }
+func (s scopes) database(n hive.TableName) cache.Scope { return s.root.Child(n.Database) }
+func (s scopes) tables(n hive.TableName) cache.Scope   { return s.database(n).Child("\x00tables") }
+
 func (s scopes) functions(n hive.TableName) cache.Scope  { return s.database(n).Child("\x00functions") }
 func (s scopes) name(n hive.TableName) cache.Scope       { return s.database(n).Child(n.Table) }
 func (s scopes) table(n hive.TableName) cache.Scope      { return s.name(n).Child("") }
