@@ -57,7 +57,8 @@ func New(maxBytes int64) *Cache {
 		c.entries = otter.Must(&otter.Options[key, *entry]{
 			MaximumWeight: uint64(maxBytes),
 			Weigher: func(k key, e *entry) uint32 {
-				return uint32(min(overhead+int64(len(k.name))+e.size, math.MaxUint32))
+				size := overhead + int64(len(k.name)) + e.size
+				return uint32(min(size+size/8, math.MaxUint32)) // the allocator rounds up, and leaves gaps
 			},
 		})
 	}
