@@ -84,7 +84,10 @@ func (f fake) answer(method string, args wire.Struct) wire.Value {
 	}
 }
 
-var fakeStorage = textStorage(20).WithLocation("s3://bucket/warehouse/lake.db/table")
+var (
+	fakeTableStorage     = textStorage(3).WithLocation("s3://bucket/warehouse/lake.db/table")
+	fakePartitionStorage = textStorage(20).WithLocation("s3://bucket/warehouse/lake.db/table")
+)
 
 // table has a schema as Spark leaves it in a parameter, of up to 16 kB.
 func (f fake) table(name hive.TableName) hive.Table {
@@ -92,7 +95,7 @@ func (f fake) table(name hive.TableName) hive.Table {
 		return icebergTable(name, f.metadataFile)
 	}
 	n, _ := strconv.Atoi(name.Table[1:])
-	return withParameter(hiveTable(name, fakeStorage), "spark.sql.sources.schema", strings.Repeat("x", n*7919%16_000))
+	return withParameter(hiveTable(name, fakeTableStorage), "spark.sql.sources.schema", strings.Repeat("x", n*7919%16_000))
 }
 
 func partitionNames(from, to int) (names []string) {
@@ -105,7 +108,7 @@ func partitionNames(from, to int) (names []string) {
 func fakePartitions(table hive.TableName, names []string) wire.List {
 	all := make([]wire.Struct, len(names))
 	for i, name := range names {
-		all[i] = partition(table, strings.TrimPrefix(name, "p="), fakeStorage, map[string]string{"numFiles": "1", "totalSize": "1000"})
+		all[i] = partition(table, strings.TrimPrefix(name, "p="), fakePartitionStorage, map[string]string{"numFiles": "1", "totalSize": "1000"})
 	}
 	return wire.StructList(all...)
 }

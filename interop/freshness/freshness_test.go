@@ -25,12 +25,14 @@ const (
 )
 
 func TestFreshness(t *testing.T) {
+	t.Parallel()
 	versions, histories := []string{rig.Hive3, rig.Hive2}, 1
 	if rig.Full() {
 		versions, histories = append(versions, rig.Hive4), 5
 	}
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
+			t.Parallel()
 			m := metastore{startMetastore(t, version), version}
 			for i := range histories {
 				t.Run(fmt.Sprint("announced changes ", i), m.testAnnounced)
@@ -115,8 +117,11 @@ func (m metastore) testWriters(t *testing.T) {
 			})
 		}
 		must(t, group.Wait())
-		if err := w.compare(t.Context(), everyRead); err != nil {
-			t.Fatalf("after round %d: %v", rounds, err)
+		source := &truth{source: w.client}
+		for range 2 { // so much has changed that the first pass mostly fills the cache
+			if err := w.compareWith(t.Context(), source, everyRead); err != nil {
+				t.Fatalf("after round %d: %v", rounds, err)
+			}
 		}
 	}
 

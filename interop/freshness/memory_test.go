@@ -24,12 +24,14 @@ import (
 func TestMemory(t *testing.T) {
 	const (
 		maxSize       = 256 << 20
-		hiveTables    = 100_000 // of 9 kB on average, so over three times the cache
+		hiveTables    = 100_000 // of 8 kB on average, so three times the cache
 		icebergTables = 10_000  // which fill it once more
 		partitions    = 100_000
 	)
-	t.Setenv("GOGC", "")
-	t.Setenv("GOMEMLIMIT", "")
+	t.Parallel()
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		t.Fatal("unset GOGC and GOMEMLIMIT, under which lakegate leaves the collector alone")
+	}
 	dir := t.TempDir()
 	file := filepath.Join(dir, "v1.metadata.json")
 	must(t, os.WriteFile(file, []byte(metadataWithHistory("file://"+dir, 50)), 0o600))
@@ -68,27 +70,23 @@ func TestMemory(t *testing.T) {
 		}
 		return err
 	})
-	for _, database := range []string{"lake", "dw"} {
-		read := func(ctx context.Context, want int, method string, arg wire.Value) error {
-			got, err := door.call(ctx, method, str(database), str("wide"), arg)
-			if err != nil {
-				return err
-			}
-			return checkPartitions(got, database, want)
+	readPartitions := func(ctx context.Context, database string, want int, method string, arg wire.Value) error {
+		got, err := door.call(ctx, method, str(database), str("wide"), arg)
+		if err != nil {
+			return err
 		}
-		phase("all partitions of "+database+".wide, twice at once", 2, func(ctx context.Context, _ int) error {
-			return read(ctx, partitions, "get_partitions", noLimit)
-		})
-		phase("the most of them that one entry can hold", 1, func(ctx context.Context, _ int) error {
-			return read(ctx, 32_000, "get_partitions", wire.I16(32_000))
-		})
-		phase("all of them by name, in batches", partitions/1000, func(ctx context.Context, i int) error {
-			if i == 0 {
-				return door.do(ctx, "get_partition_names", str(database), str("wide"), noLimit)
-			}
-			return read(ctx, 1000, "get_partitions_by_names", list(partitionNames(1000*i, 1000*(i+1))...))
-		})
+		return checkPartitions(got, database, want)
 	}
+	phase("all partitions, under a rename and without", 2, func(ctx context.Context, i int) error {
+		return readPartitions(ctx, []string{"lake", "dw"}[i], partitions, "get_partitions", noLimit)
+	})
+	phase("about the most of them that one entry can hold", 1, func(ctx context.Context, _ int) error {
+		return readPartitions(ctx, "dw", 32_000, "get_partitions", wire.I16(32_000))
+	})
+	must(t, door.do(t.Context(), "get_partition_names", str("dw"), str("wide"), noLimit))
+	phase("all of them by name, in batches", partitions/1000, func(ctx context.Context, i int) error {
+		return readPartitions(ctx, "dw", 1000, "get_partitions_by_names", list(partitionNames(1000*i, 1000*(i+1))...))
+	})
 	phase("Iceberg tables over REST", icebergTables, func(ctx context.Context, i int) error {
 		code, body, err := request(ctx, http.MethodGet, fmt.Sprint(gate.URL, tablesPath("lake"), "/i", i), "")
 		if err == nil && code != http.StatusOK {

@@ -142,7 +142,11 @@ func (w *world) difference(ctx context.Context, t *truth, r *read) (_ string, er
 
 // compare fails if any of the chosen reads differs from the source's.
 func (w *world) compare(ctx context.Context, chosen func(*read) bool) error {
-	found, err := w.differences(ctx, &truth{source: w.client}, time.Now(), chosen)
+	return w.compareWith(ctx, &truth{source: w.client}, chosen)
+}
+
+func (w *world) compareWith(ctx context.Context, t *truth, chosen func(*read) bool) error {
+	found, err := w.differences(ctx, t, time.Now(), chosen)
 	if len(found) > 0 {
 		return fmt.Errorf("%d reads differ from the source's:\n%s", len(found), strings.Join(found[:min(len(found), 12)], "\n"))
 	}
