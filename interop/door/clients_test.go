@@ -9,11 +9,22 @@ import (
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
+// usualClients has the versions of the client that each version of the server meets, short of a full run.
+var usualClients = map[string][]string{
+	rig.Hive2: {rig.Hive3, rig.Hive4},
+	rig.Hive3: {rig.Hive4},
+	rig.Hive4: {rig.Hive2, rig.Hive4},
+}
+
 // testClients takes Hive's client of each version through testdata/Tour.java: through a gateway that changes no
 // name, and through one that filters, renames and has a bounded cache. The server's own client also goes straight,
 // which shows that the tour expects what Hive does.
 func testClients(f fixture) {
-	for _, version := range []string{rig.Hive2, rig.Hive3, rig.Hive4} {
+	versions := usualClients[f.metastore.version]
+	if rig.Full() {
+		versions = []string{rig.Hive2, rig.Hive3, rig.Hive4}
+	}
+	for _, version := range versions {
 		f.run(version, func(f fixture) {
 			source, local := unusedName(), unusedName()
 			plain, renaming := f.gateway(rig.DoorConfig{}), f.gateway(rig.DoorConfig{Keys: []string{

@@ -52,7 +52,8 @@ public class Tour {
       databases();
       tables();
       partitions();
-      if (server.equals(args[0])) { // An expression is a serialized Java object, which no other version can read.
+      // An expression is a serialized Java object, which no other version can read. Hive 3 cannot make one on JDK 17.
+      if (server.equals(args[0]) && !server.startsWith("3.")) {
         expressions();
       }
       statistics();
