@@ -28,7 +28,7 @@ func TestFreshness(t *testing.T) {
 	t.Parallel()
 	versions, histories := []string{rig.Hive3, rig.Hive2}, 1
 	if rig.Full() {
-		versions, histories = append(versions, rig.Hive4), 5
+		versions, histories = append(versions, rig.Hive4), 3
 	}
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
@@ -74,8 +74,9 @@ func (m metastore) testAnnounced(t *testing.T) {
 			t.Fatalf("step %d, %s on %s, emitted no event", steps, what, name)
 		}
 	}
-	for _, i := range w.r.Perm(len(deck)) {
-		c := deck[i]
+	order := w.r.Perm(len(deck))
+	for i := 0; i < len(deck) || w.compared.Load() < enoughReads; i++ {
+		c := deck[order[i%len(deck)]]
 		name, table, found := w.find(c.on)
 		if !found {
 			step("making a subject", name, func() error { return w.put(t.Context(), name, pick(w.r, c.on), "") })

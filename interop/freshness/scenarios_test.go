@@ -55,9 +55,9 @@ func (g gate) load(name hive.TableName) restReply {
 }
 
 // commit sets the table's mark, on the one requirement given.
-func (g gate) commit(want int, name hive.TableName, requirement, mark string) restReply {
+func (g gate) commit(want int, name hive.TableName, requirement, mark string) {
 	g.t.Helper()
-	return expect[restReply](g, want, http.MethodPost, tablePath(name),
+	expect[restReply](g, want, http.MethodPost, tablePath(name),
 		fmt.Sprintf(`{"requirements":[%s],"updates":[{"action":"set-properties","updates":{"mark":%q}}]}`, requirement, mark))
 }
 
