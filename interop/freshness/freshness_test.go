@@ -41,9 +41,6 @@ func TestFreshness(t *testing.T) {
 				}
 			}
 			t.Run("unannounced changes", m.testUnannounced)
-			if version == rig.Hive2 && !rig.Full() {
-				return // its reads go around the cache for a while after each change, so these would show little
-			}
 			t.Run("recreate on the same path", m.testRecreateOnTheSamePath)
 			t.Run("rename onto a cached absence", m.testRenameOntoACachedAbsence)
 			t.Run("several gateways", m.testSeveralGateways)

@@ -116,24 +116,37 @@ func (w *writer) mustGet(t *testing.T, name hive.TableName) hive.Table {
 
 var orders = hive.TableName{Database: "sales", Table: "orders"}
 
+// testRecreateOnTheSamePath makes a table whose row differs from the last one's in nothing that identifies it.
 func (m metastore) testRecreateOnTheSamePath(t *testing.T) {
-	w := m.newWriter(t)
-	g := startGate(t, m.URI, w)
-	must(t, w.put(t.Context(), orders, iceberg, ""))
-	old := g.load(orders)
+	for _, consistency := range []string{"strict", "off"} {
+		t.Run(consistency, func(t *testing.T) {
+			w := m.newWriter(t)
+			g := startGate(t, m.URI, w, `consistency: "`+consistency+`"`)
+			var old restReply
+			for attempt, sameSecond := 0, false; !sameSecond; attempt++ {
+				if attempt == 50 {
+					t.Fatal("the metastore never made the table twice in one second")
+				}
+				must(t, w.put(t.Context(), orders, iceberg, ""))
+				old = g.load(orders)
+				first := w.mustGet(t, orders)
+				must(t, w.recreate(t.Context(), first))
+				sameSecond = w.mustGet(t, orders).CreateTime() == first.CreateTime()
+			}
 
-	must(t, w.recreate(t.Context(), w.mustGet(t, orders)))
-	want, err := readMetadata(old.MetadataLocation)
-	must(t, err)
-	now := g.load(orders)
-	if now.MetadataLocation != old.MetadataLocation || want.TableUUID == old.Metadata.TableUUID {
-		t.Fatalf("the table is not a new one on the old path: %v, then %v", old, now)
+			want, err := readMetadata(old.MetadataLocation)
+			must(t, err)
+			now := g.load(orders)
+			if now.MetadataLocation != old.MetadataLocation || want.TableUUID == old.Metadata.TableUUID {
+				t.Fatalf("the table is not a new one on the old path: %v, then %v", old, now)
+			}
+			if fmt.Sprint(now.Metadata) != fmt.Sprint(want) {
+				t.Errorf("loaded %v, want the new UUID and schema: %v", now.Metadata, want)
+			}
+			g.commit(http.StatusConflict, orders, assertUUID(old), "old")
+			g.commit(http.StatusOK, orders, assertUUID(now), "new")
+		})
 	}
-	if fmt.Sprint(now.Metadata) != fmt.Sprint(want) {
-		t.Errorf("loaded %v, want the new UUID and schema: %v", now.Metadata, want)
-	}
-	g.commit(http.StatusConflict, orders, assertUUID(old), "old")
-	g.commit(http.StatusOK, orders, assertUUID(now), "new")
 }
 
 func (m metastore) testRenameOntoACachedAbsence(t *testing.T) {
