@@ -31,7 +31,8 @@ func (f fixture) spark(uri, warehouse string) *rig.Engine {
 
 func testTrinoAgrees(f fixture) {
 	script, gate := f.readScript("trino.sql"), f.gateway(rig.DoorConfig{})
-	trino := rig.SQL(f.T, "trino", f.metastore.URI+","+gate.front.URI, []string{"straight", "through"})
+	trino := rig.SQL(f.T, "trino", f.metastore.URI+","+gate.front.URI, []string{"straight", "through"},
+		"hive.non-managed-table-writes-enabled=true") // Hive 4 makes a table external unless it is transactional
 	want := f.play(trino, script, "straight")
 	f.equal("through lakegate", f.play(trino, script, "through"), want)
 	f.checkCached(gate)
