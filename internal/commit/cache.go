@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/names"
@@ -18,6 +19,8 @@ type slot struct {
 type cached struct {
 	pointer Pointer
 	version *version
+	// doubted is when a vague pointer was first seen, until its file is read again a second later.
+	doubted time.Time
 }
 
 func (c *Catalog) slot(id names.ID) slot {
@@ -35,8 +38,14 @@ func itemOf(p Pointer, v *version) cache.Item[cached] {
 
 // get returns what p points at. Concurrent misses share one read.
 func (s slot) get(ctx context.Context, p Pointer, read func(context.Context) (*version, error)) (*version, error) {
-	if hit, ok := cache.Get[cached](s.scope, s.key); ok && hit.pointer.Is(p) {
+	hit, ok := cache.Get[cached](s.scope, s.key)
+	switch ok = ok && hit.pointer.Is(p); {
+	case ok && hit.doubted.IsZero():
 		return hit.version, nil
+	case ok:
+		return s.getVague(ctx, p, hit.doubted, read)
+	case p.Vague:
+		return s.getVague(ctx, p, time.Now(), read)
 	}
 	loaded, err := cache.Load(ctx, s.scope, s.key, 0, func(ctx context.Context) (cache.Item[cached], error) {
 		v, err := read(ctx)
@@ -46,6 +55,21 @@ func (s slot) get(ctx context.Context, p Pointer, read func(context.Context) (*v
 		return read(ctx)
 	}
 	return loaded.version, err
+}
+
+// getVague trusts only a read that began over a second after p was first seen: any later object has another pointer.
+func (s slot) getVague(ctx context.Context, p Pointer, seen time.Time, read func(context.Context) (*version, error)) (*version, error) {
+	settled := time.Since(seen) > time.Second
+	v, err := read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	item := itemOf(p, v)
+	if !settled {
+		item.Value.doubted = seen
+	}
+	cache.Put(s.scope, s.key, item)
+	return v, nil
 }
 
 func (s slot) put(p Pointer, v *version) { cache.Put(s.scope, s.key, itemOf(p, v)) }

@@ -71,6 +71,8 @@ type Pointer struct {
 	UUID     string `json:"uuid,omitzero"`
 	// Previous is the file that Location replaced, if the store knows it.
 	Previous string `json:"-"`
+	// Vague says that an object which was created in the same second may have had this very pointer.
+	Vague bool `json:"-"`
 }
 
 // Exists reports whether anything holds the name.
@@ -83,6 +85,6 @@ func (p Pointer) SameObject(other Pointer) bool {
 
 // Is reports whether p and other are the same version of the same object.
 func (p Pointer) Is(other Pointer) bool {
-	p.Previous = other.Previous
+	p.Previous, p.Vague = other.Previous, other.Vague
 	return p == other
 }

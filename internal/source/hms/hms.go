@@ -169,6 +169,7 @@ func entryOf(t hive.Table) entry {
 		Identity: fmt.Sprintf("%d/%d", t.CreateTime(), t.ID()),
 		UUID:     params[paramUUID], // PyIceberg sets none
 	}
+	pointer.Vague = pointer.Location != "" && pointer.UUID == "" && t.ID() == 0
 	switch typ := params[paramType]; {
 	case pointer.Location != "" && strings.EqualFold(typ, typeTable):
 		pointer.Kind = catalog.Table
