@@ -36,7 +36,7 @@ func itemOf(p Pointer, v *version) cache.Item[cached] {
 	return item
 }
 
-// get returns what p points at. Concurrent misses share one read.
+// get returns what p points at. Concurrent misses share one read, unless p is vague.
 func (s slot) get(ctx context.Context, p Pointer, read func(context.Context) (*version, error)) (*version, error) {
 	hit, ok := cache.Get[cached](s.scope, s.key)
 	switch ok = ok && hit.pointer.Is(p); {
@@ -59,7 +59,7 @@ func (s slot) get(ctx context.Context, p Pointer, read func(context.Context) (*v
 
 // getVague trusts only a read that began over a second after p was first seen: any later object has another pointer.
 func (s slot) getVague(ctx context.Context, p Pointer, seen time.Time, read func(context.Context) (*version, error)) (*version, error) {
-	settled := time.Since(seen) > time.Second
+	settled, stamp := time.Since(seen) > time.Second, s.scope.Stamp()
 	v, err := read(ctx)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,9 @@ func (s slot) getVague(ctx context.Context, p Pointer, seen time.Time, read func
 	if !settled {
 		item.Value.doubted = seen
 	}
-	cache.Put(s.scope, s.key, item)
+	if s.scope.Stamp() == stamp {
+		cache.Put(s.scope, s.key, item)
+	}
 	return v, nil
 }
 

@@ -19,6 +19,10 @@ var translations = map[string]translation{
 	"get_table":                 gather("get_table_req"),
 	"get_table_objects_by_name": gather("get_table_objects_by_name_req"),
 
+	// New in Hive 2.3.
+	"get_table_req":                 spread("get_table", inCatalog(4, 1), field(2)).wrapped(),
+	"get_table_objects_by_name_req": spread("get_table_objects_by_name", inCatalog(4, 1), field(2)).wrapped(),
+
 	// Gone from Hive 3.
 	"get_index_names": constant(wire.StringList(nil)),
 	"get_indexes":     constant(wire.StructList()),

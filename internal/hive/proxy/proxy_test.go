@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"fmt"
+	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -212,4 +213,34 @@ func TestNoTranslationTruncatesAnIcebergTablesFolder(t *testing.T) {
 	f.On("get_table", hivetest.Returns(table("db", "t").With(9, wire.StringMap(map[string]string{"metadata_location": "file:///1.json"}))))
 	f.want("truncate_table_req", wire.Args(texts("db", "t")), "MetaException: lakegate: this metastore would delete")
 	f.WantCalls(t, "truncate_table", 1)
+}
+
+func TestATableIsServedWhicheverMethodTheServerHas(t *testing.T) {
+	older, newer := plain(t), plain(t)
+	newer.On("get_table", nil)
+	newer.On("get_table_req", hivetest.Returns(wire.Args(table("db", "t"))))
+	for _, f := range []*fixture{older, newer} {
+		f.want("get_table", texts("db", "t"), "{t db}")
+		f.want("get_table_req", wire.Args(texts("db", "t")), "{{t db}}")
+	}
+	older.want("get_table_req", wire.Args(texts("db", "missing")), "NoSuchObjectException")
+	older.On("get_table", nil)
+	older.want("get_table", texts("db", "u"), "fault 1")
+}
+
+func TestRepliesThatNoOneReadsHoldNoConnection(t *testing.T) {
+	f := plain(t)
+	partitions := slices.Repeat([]wire.Struct{texts(strings.Repeat("x", 1000), "db", "t")}, 10_000)
+	f.On("get_partitions", hivetest.Returns(wire.StructList(partitions...)))
+	for range 3 { // one more than there are connections
+		kind, body, _ := f.proxy.Open("127.0.0.1").Answer(t.Context(), "get_partitions", texts("db", "t"))
+		client, door := net.Pipe()
+		defer client.Close()
+		go func() { _ = wire.NewWriter(door, wire.Plain).Write(wire.Message{Kind: kind}, body) }()
+		if _, err := client.Read(make([]byte, 1)); err != nil || body.Size() < 10_000_000 {
+			t.Fatalf("got %d bytes and %v", body.Size(), err)
+		}
+	}
+	f.want("get_table", texts("db", "t"), "{t db}")
+	f.WantCalls(t, "get_partitions", 3)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lakegate/lakegate/internal/commit"
+	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 )
 
@@ -34,7 +35,10 @@ func (s *session) forward(ctx context.Context, w commit.Write, f *forwarded) com
 		return refuse(err)
 	}
 	unlocked := s.lock == nil && !slices.Contains(s.clientHolds, f.Name)
-	if key, _ := f.Condition(); key == "" && !isUnconditioned(w) && (unlocked || !s.omitExpectedPointer) {
+	switch key, _ := f.Condition(); {
+	case unlocked && key != "" && key != paramLocation:
+		return refuse(errs.Forbidden.Errorf("%s takes no locks, so the one condition of an alter must be on %s, not on %q", f.Name, paramLocation, key))
+	case key == "" && !isUnconditioned(w) && (unlocked || !s.omitExpectedPointer):
 		call = f.Expecting(paramLocation, swap.Prev.Location)
 	}
 

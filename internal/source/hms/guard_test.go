@@ -37,9 +37,12 @@ func newGuarded(t *testing.T, conditional bool, lockEnabled string) guarded {
 }
 
 // amend writes the table back as it is.
-func (g guarded) amend(t *testing.T) error {
+func (g guarded) amend(t *testing.T, conditionOn ...string) error {
 	method, _ := hive.LookUp("alter_table")
 	w, _ := hive.Call{Method: method, Args: wire.Args(wire.String("db"), wire.String("t"), wire.Struct(g.table))}.AsTableWrite()
+	for _, key := range conditionOn {
+		w, _ = w.Expecting(key, "x").AsTableWrite()
+	}
 	_, err := g.guard.Write(t.Context(), w, clientAddress)
 	return err
 }
@@ -99,4 +102,12 @@ func TestAClientsUnlockWaitsWhileItsAlterIsInDoubt(t *testing.T) {
 		}
 		g.WantCalls(t, alterMethod, 1)
 	})
+}
+
+func TestAnAlterNeedsTheLockOrThePointersCondition(t *testing.T) {
+	g := newGuarded(t, true, "false")
+	if err := g.amend(t, "another_key"); !errs.Is(err, errs.Forbidden) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+	g.WantCalls(t, alterMethod, 0)
 }

@@ -39,6 +39,7 @@ var errDuplicate = errors.New("the write is a duplicate")
 // check refuses a write that does not follow current. Java's HiveCatalog deletes
 // its new file on AlreadyExistsException and on the text of a failed condition,
 // so a write that may be a duplicate gets neither: it then looks in the table's history.
+// A client's own condition fails as on a server, or no lock-free writer could tell that it has lost a race.
 func (f *forwarded) check(current entry) error {
 	now, next := current.pointer, f.next.pointer
 	thrown := func(t hive.ExceptionType, format string, args ...any) error {
