@@ -19,6 +19,9 @@ type line struct {
 
 // Enter waits for the turn on every key. The caller must then call leave.
 func (q *Queue) Enter(ctx context.Context, keys ...string) (leave func(), err error) {
+	if ctx.Err() != nil { // or a free turn would be taken by chance
+		return nil, context.Cause(ctx)
+	}
 	slices.Sort(keys) // one order for all rules out deadlock
 	keys = slices.Compact(keys)
 	var held []*line
