@@ -50,7 +50,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		case err == nil:
 			connections.Go(func() { s.serve(ctx, socket) })
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // we closed the listener
+			return nil // we closed the listener
 		case errors.Is(err, net.ErrClosed):
 			return err
 		default: // such as too many open files, which passes
