@@ -1,9 +1,11 @@
 package iceberg
 
 import (
+	"cmp"
 	"encoding/hex"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -98,3 +100,54 @@ func isTimestamp(text string, nanos bool) bool {
 }
 
 func isUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
+
+// respelled returns fields whose defaults are alike if their values are. They are fit only to be compared.
+func respelled(fields []Field) []Field {
+	fields = slices.Clone(fields)
+	for i := range fields {
+		f := &fields[i]
+		switch t := f.Type.(type) {
+		case Primitive:
+			f.initialDefault, f.writeDefault = oneSpelling(t, f.initialDefault), oneSpelling(t, f.writeDefault)
+		case *Struct:
+			f.Type = &Struct{Fields: respelled(t.Fields), unknown: t.unknown}
+		case *List:
+			list := *t
+			list.Element = respelled(children(t))[0].Type
+			f.Type = &list
+		case *Map:
+			m, parts := *t, respelled(children(t))
+			m.Key, m.Value = parts[0].Type, parts[1].Type
+			f.Type = &m
+		}
+	}
+	return fields
+}
+
+// clock splits a valid time of day from its seconds, their fraction less trailing zeros, and its zone.
+var clock = regexp.MustCompile(`(\d\d:\d\d)(?::(\d\d)(?:\.(\d*?)0*)?)?(?:Z|\+00:00)?"$`)
+
+// oneSpelling expects a value that normalDefault has passed.
+func oneSpelling(p Primitive, value jsontext.Value) jsontext.Value {
+	text := string(value)
+	switch kind := family(p); {
+	case value == nil:
+		return nil
+	case kind == "uuid", kind == "binary", kind == "fixed":
+		return jsontext.Value(strings.ToLower(text))
+	case kind == "float", kind == "double":
+		number, _ := strconv.ParseFloat(text, map[string]int{"float": 32, "double": 64}[kind])
+		return strconv.AppendFloat(nil, number, 'g', -1, 64)
+	case kind == "decimal": // its scale is the type's, so the digits tell it
+		if m := decimalDigits.FindStringSubmatch(text); m != nil {
+			return marshal(m[1] + strings.TrimLeft(m[2]+m[3], "0"))
+		}
+	case strings.HasPrefix(kind, "time"):
+		if m := clock.FindStringSubmatch(text); m != nil {
+			return jsontext.Value(strings.TrimSuffix(text, m[0]) + m[1] + ":" + cmp.Or(m[2], "00") + "." + m[3] + `"`)
+		}
+	}
+	return value
+}
+
+var decimalDigits = regexp.MustCompile(`^"\+?(-?)(\d*)\.?(\d*)`)

@@ -57,9 +57,10 @@ func (s *Schema) withID(id int32) *Schema {
 
 // findIn returns the id of the schema that differs from s only by its id, or
 // else the id for s to take: the lowest that is above all others and not below
-// floor. It decodes only the schemas that have the same fields.
+// floor. It decodes only the schemas that start with the same fields.
 func (s *Schema) findIn(schemas iter.Seq2[int32, []byte], floor int32) (id int32, found bool) {
 	fields := append([]byte(`"fields":`), marshal(fieldsToWire(s.Fields))...)
+	fields, _, _ = bytes.Cut(fields, []byte(`-default":`)) // a value has many spellings
 	for id, text := range schemas {
 		if bytes.Contains(text, fields) && s.sameAs(unmarshal[Schema](text)) {
 			return id, true
@@ -72,7 +73,7 @@ func (s *Schema) findIn(schemas iter.Seq2[int32, []byte], floor int32) (id int32
 func (s *Schema) sameAs(other *Schema) bool {
 	set := func(ids []int32) []int32 { return slices.Compact(slices.Sorted(slices.Values(ids))) }
 	return slices.Equal(set(s.IdentifierFieldIDs), set(other.IdentifierFieldIDs)) &&
-		bytes.Equal(marshal(fieldsToWire(s.Fields)), marshal(fieldsToWire(other.Fields)))
+		bytes.Equal(marshal(fieldsToWire(respelled(s.Fields))), marshal(fieldsToWire(respelled(other.Fields))))
 }
 
 func fieldsFootprint(fields []Field) int {

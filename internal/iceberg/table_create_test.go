@@ -137,3 +137,28 @@ func TestCreateByCommit(t *testing.T) {
 		wantError(t, err, errs.Invalid, c.want)
 	}
 }
+
+func TestASchemaIsTheSameHoweverItsDefaultsAreSpelled(t *testing.T) {
+	for _, c := range []struct{ typ, value, same, other string }{
+		{"uuid", `"F79C3E09-677C-4BBD-A479-3F349CB785E7"`, `"f79c3e09-677c-4bbd-a479-3f349cb785e7"`, `"f79c3e09-677c-4bbd-a479-3f349cb785e8"`},
+		{"fixed[2]", `"0aFF"`, `"0AFF"`, `"0AFE"`},
+		{"double", `1e-300`, `1.0E-300`, `1e-301`},
+		{"decimal(9,2)", `"1.5e-1"`, `"0.15"`, `"-0.15"`},
+		{"time", `"22:31"`, `"22:31:00.000"`, `"22:31:00.001"`},
+		{"timestamptz", `"2017-11-16T22:31:08.50Z"`, `"2017-11-16T22:31:08.5+00:00"`, `"2017-11-16T22:31:08.05+00:00"`},
+		{"string", `"a"`, `"a"`, `"A"`},
+	} {
+		schema := func(value string) string {
+			return fmt.Sprintf(`{"type":"struct","fields":[{"id":1,"name":"l","required":true,"type":{"type":"list","element-id":2,"element-required":true,
+				"element":{"type":"struct","fields":[{"id":3,"name":"c","required":true,"type":%q,"write-default":%s}]}}}]}`, c.typ, value)
+		}
+		table, err := tryCreate(`{"properties":{"format-version":"3"},"schema":` + schema(c.value) + `}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for value, id := range map[string]string{c.same: "0", c.other: "1"} {
+			next := commit(t, table, updates(`{"action":"add-schema","schema":`+schema(value)+`}`, `{"action":"set-current-schema","schema-id":-1}`))
+			wantMembers(t, next.JSON(), members{"current-schema-id": id})
+		}
+	}
+}

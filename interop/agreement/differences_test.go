@@ -61,6 +61,12 @@ var knownDifferences = []knownDifference{
 		java:    `^accepted`,
 	},
 	{
+		why:     "Java is laxer: it lets a commit change the UUID, if it then changes it back",
+		request: `"assign-uuid".*"assign-uuid"`,
+		ours:    `Cannot reassign uuid`,
+		java:    `^accepted`,
+	},
+	{
 		why:     "Java checks the requirements before it finds that a request can never apply",
 		request: `"updates"`,
 		ours:    `^refused (updates|requirements)\[\d+\](\.|: a tag cannot have)`,
