@@ -34,7 +34,7 @@ func (a *App) followRefreshes(ctx context.Context) error {
 	if err := a.refreshes.Poll(ctx); err != nil {
 		return err
 	}
-	a.background.every(min(a.ledger.Interval(), time.Second), a.log, "apply refreshes", a.refreshes.Poll)
+	a.background.every(a.ledger.Interval(), a.log, "apply refreshes", a.refreshes.Poll)
 	a.background.every(10*a.ledger.Interval(), a.log, "drop old refreshes", a.refreshes.Expire)
 	return nil
 }

@@ -41,7 +41,10 @@ func newStudio(t *testing.T, on *site) *studio {
 	s := &studio{site: on}
 	s.gate, s.proxy = newTrial(t, on).proxied(dormant)
 	// Background work has one round at the start.
-	for seen := -1; seen < len(s.proxy.History()); time.Sleep(2 * time.Second) {
+	for seen, began := -1, time.Now(); seen < len(s.proxy.History()); time.Sleep(2 * time.Second) {
+		if time.Since(began) > patience {
+			t.Fatalf("the gateway does not come to rest: it keeps sending %q", s.proxy.History()[seen].Name)
+		}
 		seen = len(s.proxy.History())
 	}
 	return s
