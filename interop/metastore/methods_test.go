@@ -35,7 +35,7 @@ func idlOf(t *testing.T, version string) idl {
 
 var (
 	databaseField = regexp.MustCompile(`(?i)\.(\w*db_?(name|patterns)|\w*_db|database(Name)?)$|^(Database|\w+DatabaseRequest|(get|drop)_database_args)\.name$`)
-	tableField    = regexp.MustCompile(`(?i)\.(\w*(tbl|table)_?(names?|patterns|namePattern)|tablesPattern|objectName)$|^drop_table\w*\.name$`)
+	tableField    = regexp.MustCompile(`(?i)\.(\w*(tbl|table)_?(names?|patterns|namePattern)|tablesPattern|objectName|table)$|^drop_table\w*\.name$`)
 	// unspecific are the fields whose names do not say what they hold.
 	unspecific = regexp.MustCompile(`\.(success|pattern)$`)
 	// notOurs name something in another system, or a table that the server makes up.
