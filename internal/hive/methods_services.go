@@ -45,7 +45,7 @@ var serviceMethods = []*Method{
 	writes("open_txns", TopicNone),
 	writes("abort_txn", TopicNone, NoSuchTxn),
 	writes("abort_txns", TopicNone, NoSuchTxn),
-	writes("commit_txn", TopicNone, NoSuchTxn, TxnAborted).of(named(2, 3).in(1, 3), aTable.in(1, 4)),
+	writes("commit_txn", TopicNone, NoSuchTxn, TxnAborted).of(named(2, 3).in(1, 3), named(1, 3).in(1, 4)),
 	repeatable("heartbeat_txn_range"),
 	writes("allocate_table_write_ids", TopicNone, NoSuchTxn, TxnAborted, Meta).of(aRequest),
 
