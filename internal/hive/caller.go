@@ -22,9 +22,6 @@ type Caller struct {
 // Key is the same for callers that a server cannot tell apart, and for no others.
 func (c Caller) Key() string { return c.key }
 
-// Named reports whether the caller has said who it is.
-func (c Caller) Named() bool { return c.user != "" }
-
 // As returns the caller after a set_ugi.
 func (c Caller) As(user string, groups []string) Caller {
 	c.user, c.groups = user, groups

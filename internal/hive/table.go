@@ -74,6 +74,15 @@ func (t Table) ID() int64 { return int64(wire.Get[wire.I64](wire.Struct(t), tabl
 // Partitioned reports whether the table has partition keys.
 func (t Table) Partitioned() bool { return isSet(wire.Struct(t), tablePartitionKeys) }
 
+// PartitionColumns returns the names of the table's partition keys, in order.
+func (t Table) PartitionColumns() []string {
+	var columns []string
+	for _, c := range wire.Get[wire.List](wire.Struct(t), tablePartitionKeys).Structs() {
+		columns = append(columns, c.Text(1))
+	}
+	return columns
+}
+
 // Parameters returns a map that the caller may change.
 func (t Table) Parameters() map[string]string {
 	return wire.Get[wire.Map](wire.Struct(t), tableParameters).Strings()
