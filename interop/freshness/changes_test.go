@@ -97,7 +97,7 @@ var tableChanges = []change{
 			w.callOn(ctx, "alter_partitions", table, wire.StructList(w.newPartition(table, value), w.newPartition(table, other))))
 	}),
 	ofPartition("rename a partition", func(ctx context.Context, w *writer, table hive.TableName, value, other string) error {
-		return cmp.Or(w.setPartition(ctx, table, value, true), w.setPartition(ctx, table, other, false),
+		return cmp.Or(w.setPartition(ctx, table, value, true), w.setPartition(ctx, table, other, false), w.forgetStatistics(ctx, table, value),
 			w.callOn(ctx, "rename_partition", table, list(value), w.newPartition(table, other)))
 	}),
 }

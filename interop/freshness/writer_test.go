@@ -154,7 +154,24 @@ func (w *writer) rename(ctx context.Context, t hive.Table, to hive.TableName) er
 	if err := w.vacate(ctx, to); err != nil {
 		return err
 	}
+	if t.Partitioned() {
+		if err := w.forgetStatistics(ctx, t.Name(), values[0]); err != nil {
+			return err
+		}
+	}
 	return w.alter(ctx, t, t.WithName(to))
+}
+
+// forgetStatistics comes before a rename. 2.3 would leave a partition's under the old name, and could then never drop it.
+func (w *writer) forgetStatistics(ctx context.Context, table hive.TableName, value string) error {
+	if found, err := w.Partition(ctx, table, partitionName(value)); found == nil || value != values[0] {
+		return err
+	}
+	err := w.do(ctx, "delete_partition_column_statistics", str(table.Database), str(table.Table), str(partitionName(value)), str("c0"), str("hive"))
+	if hive.Threw(err, hive.NoSuchObject) {
+		return nil
+	}
+	return err
 }
 
 func (w *writer) newPartition(table hive.TableName, value string) wire.Struct {
