@@ -14,9 +14,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/lakegate/lakegate/internal/cache"
+	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/refresh"
@@ -39,6 +39,12 @@ type App struct {
 	background *background
 	mux        *http.ServeMux
 	rest       http.Handler
+	handler    http.Handler // of every request, from its first byte
+	identity   identity
+	access     access
+	vending    vending
+	recycling  recycling
+	jobs       jobQueue
 	closers    []io.Closer // in the order of opening
 }
 
@@ -64,11 +70,22 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 
+	if err := a.openAccess(); err != nil {
+		return err
+	}
+	if err := a.openIdentity(); err != nil {
+		return err
+	}
+
 	storage, err := OpenStorage(a.cfg, a.log, a.metrics)
 	if err != nil {
 		return err
 	}
 	a.closers = append(a.closers, storage)
+
+	if err := a.openVending(storage); err != nil {
+		return err
+	}
 
 	a.cache = cache.New(int64(a.cfg.Cache.MaxSize))
 	catalogs, err := a.openCatalogs(storage)
@@ -78,9 +95,18 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err := a.followRefreshes(ctx); err != nil {
 		return err
 	}
+	if err := a.startJobs(ctx); err != nil {
+		return err
+	}
+	a.route(catalogs)
+	return nil
+}
+
+func (a *App) route(catalogs map[string]catalog.Catalog) {
 	a.metrics.MustRegister(admin.Metrics(a.Status))
 	a.rest = rest.New(rest.Options{
 		Catalogs:       catalogs,
+		UserSessions:   a.userSessions(),
 		DefaultCatalog: a.cfg.DefaultCatalog,
 		KeyLifetime:    time.Duration(a.cfg.Commit.KeyLifetime),
 		MaxRequestSize: int64(a.cfg.Limits.RequestSize),
@@ -88,10 +114,11 @@ func (a *App) open(ctx context.Context) (err error) {
 	})
 	a.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	a.mux.HandleFunc("GET /readyz", a.ready)
-	a.mux.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
-	a.mux.Handle("/admin/", admin.New(a, a.ledger, a.log))
+	operator := a.adminHandler()
+	a.mux.Handle("GET /metrics", operator)
+	a.mux.Handle("/admin/", operator)
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
-	return nil
+	a.handler = a.authenticating(http.HandlerFunc(a.dispatch))
 }
 
 func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {
@@ -131,7 +158,9 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 }
 
 // ServeHTTP answers every route.
-func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.handler.ServeHTTP(w, r) }
+
+func (a *App) dispatch(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.URL.Path, "/v1/") {
 		a.rest.ServeHTTP(w, r) // directly, since a mux would first clean the names in the path
 		return

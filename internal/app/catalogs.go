@@ -23,15 +23,18 @@ import (
 
 // mount is one catalog, layer by layer.
 type mount struct {
-	name    string
-	cfg     config.Catalog
-	log     *slog.Logger
-	rule    *names.Rule
-	files   *objstore.Client // confined to its locations
-	scope   cache.Scope      // all that is cached of it
-	source  *hms.Source      // nil unless it is a metastore's
-	commits *commit.Catalog  // under the source's names
-	served  catalog.Catalog  // as clients see it
+	name      string
+	cfg       config.Catalog
+	log       *slog.Logger
+	rule      *names.Rule
+	files     *objstore.Client // confined to its locations
+	scope     cache.Scope      // all that is cached of it
+	source    *hms.Source      // nil unless it is a metastore's
+	commits   *commit.Catalog  // nil if it is an upstream's
+	place     catalog.Placer   // which the source asks before it gives anything a new location
+	base      catalog.Catalog  // under the source's names
+	inventory catalog.Inventory
+	served    catalog.Catalog // as clients see it
 }
 
 func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog, error) {
@@ -47,19 +50,60 @@ func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog
 	return catalogs, nil
 }
 
+// stack builds a catalog from the source up.
 func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
 	if m.rule, err = m.cfg.Rule(); err != nil {
 		return err
 	}
-	if m.files, err = storage.Confine(append([]string{m.cfg.Location}, m.cfg.AllowedLocations...)...); err != nil {
+	if m.files, err = storage.Confine(m.locations()...); err != nil {
 		return err
 	}
+	m.place = catalog.Placers(a.checkingLocations(m), a.checkingClaims(m))
+	if m.cfg.Type == config.REST {
+		err = a.openUpstream(m)
+	} else {
+		err = a.openPointerStore(m)
+	}
+	if err != nil {
+		return err
+	}
+
+	m.served = named.Wrap(a.keepingDropped(m, m.base), m.rule)
+	if m.cfg.ReadOnly {
+		m.served = readonly.Wrap(m.served, m.name)
+	}
+	m.served = idempotent.Wrap(m.served, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
+	m.served = a.guarded(m, a.vended(m, m.served))
+	return nil
+}
+
+// locations returns all that lakegate may touch for the catalog. An upstream may have none.
+func (m *mount) locations() []string {
+	if m.cfg.Location == "" {
+		return m.cfg.AllowedLocations
+	}
+	return append([]string{m.cfg.Location}, m.cfg.AllowedLocations...)
+}
+
+// neighbours returns the catalogs that may have tables at, inside or above any of the
+// locations: m itself, those whose own locations overlap, and those that declare none.
+func (a *App) neighbours(m *mount, locations []string) []*mount {
+	return slices.DeleteFunc(slices.Clone(a.mounts), func(other *mount) bool {
+		own := other.locations()
+		return other != m && len(own) > 0 && !slices.ContainsFunc(own, func(prefix string) bool {
+			return slices.ContainsFunc(locations, func(l string) bool { return objstore.Within(prefix, l) || objstore.Within(l, prefix) })
+		})
+	})
+}
+
+func (a *App) openPointerStore(m *mount) (err error) {
 	opts := commit.Options{
 		Name:            m.name,
 		Location:        m.cfg.Location,
 		Files:           m.files,
 		Cache:           m.scope,
 		ReadOnly:        m.cfg.ReadOnly,
+		Place:           m.place,
 		Ledger:          a.ledger,
 		SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
 		MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
@@ -74,19 +118,19 @@ func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
 		opts.Store, opts.Reader = m.source, m.source.Cached()
 	}
 	m.commits = commit.New(opts)
+	m.base, m.inventory = m.commits, m.commits
 	a.background.every(a.ledger.Interval(), m.log, "settle doubts", commit.NewSettler(m.commits).Tick)
 	a.background.every(a.ledger.Interval(), m.log, "release the locks of stopped processes", commit.NewSweeper(m.commits).Tick)
-
-	m.served = named.Wrap(m.commits, m.rule)
-	if m.cfg.ReadOnly {
-		m.served = readonly.Wrap(m.served, m.name)
-	}
-	m.served = idempotent.Wrap(m.served, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
 	return nil
 }
 
 func (a *App) openMetastore(m *mount) (*hms.Source, error) {
+	security, err := a.metastoreTLS(m)
+	if err != nil {
+		return nil, err
+	}
 	source, err := hms.New(hms.Options{
+		TLS:                 security,
 		URIs:                m.cfg.URI,
 		Framed:              m.cfg.Transport == "framed",
 		User:                m.cfg.User,

@@ -64,7 +64,7 @@ func (m *mount) object(path []string) admin.Object {
 // resolve is [named.Resolve] for a name that a table of any format may have.
 func (m *mount) resolve(ctx context.Context, local names.ID) (names.ID, error) {
 	if m.source == nil {
-		return named.Resolve(ctx, m.commits, m.rule, local)
+		return named.Resolve(ctx, m.base, m.rule, local)
 	}
 	return named.Resolve(ctx, withHiveTables{m.commits, m.source.Cached()}, m.rule, local)
 }

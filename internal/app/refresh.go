@@ -93,7 +93,7 @@ func (m *mount) resolveEvenHidden(ctx context.Context, local names.ID) (names.ID
 // appendTree adds ns and every namespace below it, since their scopes do not nest.
 func (m *mount) appendTree(ctx context.Context, ids []names.ID, ns names.Namespace) ([]names.ID, error) {
 	ids = append(ids, names.ID{Namespace: ns})
-	children, err := m.commits.ListNamespaces(ctx, ns, catalog.Page{})
+	children, err := m.base.ListNamespaces(ctx, ns, catalog.Page{})
 	if err != nil && !errs.Is(err, errs.NoSuchNamespace) {
 		return nil, err
 	}

@@ -21,13 +21,17 @@ type Catalog interface {
 	Views
 
 	// Features says what this catalog can do beyond the common ground.
-	Features() Features
+	Features(ctx context.Context) (Features, error)
 }
 
 // Features are the abilities in which catalogs differ.
 type Features struct {
 	NestedNamespaces       bool
 	MultiTableTransactions bool
+	// Vending says that a table may come with an [Access].
+	Vending bool
+	// Lacks are the endpoints, as the REST specification writes them, that an upstream does not serve.
+	Lacks []string
 }
 
 // Namespaces manages a catalog's namespaces.
@@ -67,6 +71,8 @@ type Tables interface {
 	LoadTable(ctx context.Context, id names.ID, snapshots Snapshots) (Loaded, error)
 	// CommitTables applies all of the commits or none, and returns the tables in the same order.
 	CommitTables(ctx context.Context, commits []TableCommit) ([]Loaded, error)
+	// PurgeTable drops the table, and has its files deleted later if this layer or one below can.
+	PurgeTable(ctx context.Context, id names.ID) error
 	// UnregisterTable drops the table and returns its last state, which no commit follows.
 	UnregisterTable(ctx context.Context, id names.ID) (Loaded, error)
 }
@@ -104,4 +110,6 @@ type Loaded struct {
 	MetadataLocation string // empty for a staged table
 	Metadata         []byte // JSON, shared between callers: never modify it
 	ETag             string // quoted; empty for a staged table
+	// Access is set only under a [Delegation]. It is this caller's, and is never cached with the rest.
+	Access *Access
 }

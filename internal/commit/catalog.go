@@ -3,6 +3,7 @@
 package commit
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -33,6 +34,7 @@ type Catalog struct {
 	store           Store
 	reader          Reader
 	readOnly        bool
+	placer          catalog.Placer
 	files           *objstore.Client
 	versions        cache.Scope
 	ledger          *ledger.Ledger
@@ -40,13 +42,18 @@ type Catalog struct {
 	maxMetadataSize int64
 	log             *slog.Logger
 
+	surveyed surveyed
+
 	// queue keeps writers of one name from wasting files on races. Correctness rests on the store, not on this.
 	queue Queue
 }
 
-var _ catalog.Catalog = (*Catalog)(nil)
+var (
+	_ catalog.Catalog   = (*Catalog)(nil)
+	_ catalog.Inventory = (*Catalog)(nil)
+)
 
-// Options are the parts of a [Catalog]. All but Reader and ReadOnly are required.
+// Options are the parts of a [Catalog]. All but Reader, ReadOnly and Place are required.
 type Options struct {
 	Name     string // unique among the users of Ledger
 	Location string // under which namespaces are placed
@@ -58,6 +65,7 @@ type Options struct {
 	Cache cache.Scope
 	// ReadOnly keeps a [Settler] from fencing. To refuse the writes of clients is a decorator's job.
 	ReadOnly        bool
+	Place           catalog.Placer
 	Ledger          *ledger.Ledger
 	SettleTimeout   time.Duration
 	MaxMetadataSize int64 // after decompression
@@ -72,6 +80,7 @@ func New(opts Options) *Catalog {
 	return &Catalog{
 		reader:          opts.Reader,
 		readOnly:        opts.ReadOnly,
+		placer:          catalog.Placers(opts.Place),
 		name:            opts.Name,
 		location:        opts.Location,
 		store:           opts.Store,
@@ -85,4 +94,4 @@ func New(opts Options) *Catalog {
 }
 
 // Features implements [catalog.Catalog].
-func (c *Catalog) Features() catalog.Features { return c.store.Features() }
+func (c *Catalog) Features(context.Context) (catalog.Features, error) { return c.store.Features(), nil }

@@ -51,21 +51,45 @@ func folderName(name string) string {
 // checkLocations refuses metadata that names a place outside the catalog's,
 // unless base, which may be nil, already did.
 func (c *Catalog) checkLocations(m, base iceberg.Metadata) error {
-	var before map[string]string
-	if base != nil {
-		before = iceberg.NamedLocations(base)
-	}
-	named := iceberg.NamedLocations(m)
+	named := newLocations(m, base)
 	for _, field := range slices.Sorted(maps.Keys(named)) {
-		if location, known := before[field]; known && location == named[field] {
-			continue
-		}
 		if err := c.files.Check(named[field]); err != nil {
 			return fmt.Errorf("%s: %w", field, err)
 		}
 	}
 	return nil
 }
+
+// newLocations returns the places that m names and base, which may be nil, did not.
+func newLocations(m, base iceberg.Metadata) map[string]string {
+	named := iceberg.NamedLocations(m)
+	if base != nil {
+		for field, location := range iceberg.NamedLocations(base) {
+			if named[field] == location {
+				delete(named, field)
+			}
+		}
+	}
+	return named
+}
+
+// admit asks the placer about the locations that s brings, if there are any.
+func (c *Catalog) admit(ctx context.Context, id names.ID, s step) (done func(), _ error) {
+	var base iceberg.Metadata
+	if s.base != nil {
+		base = s.base.metadata
+	}
+	named := newLocations(s.next.metadata, base)
+	if s.base == nil && !s.unwritten && s.next.location != "" { // a file that is being registered
+		named["metadata-location"] = folderOf(s.next.location)
+	}
+	if len(named) == 0 {
+		return func() {}, nil
+	}
+	return c.placer(ctx, catalog.Placement{ID: id, Locations: named, Unique: s.unique && len(named) == 1})
+}
+
+func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
 
 // obsoleteFiles returns the old metadata files that the table asks to have
 // deleted after s. A log that came with a registered file can name anything,
@@ -75,7 +99,7 @@ func obsoleteFiles(s step) []string {
 	if !ok || !s.unwritten {
 		return nil
 	}
-	folder := s.next.location[:strings.LastIndexByte(s.next.location, '/')]
+	folder := folderOf(s.next.location)
 	return slices.DeleteFunc(table.ObsoleteFiles(s.base.metadata.(*iceberg.Table)), func(file string) bool {
 		isMetadata := strings.HasSuffix(strings.TrimSuffix(file, ".gz"), ".metadata.json")
 		return !isMetadata || !objstore.Within(folder, file)

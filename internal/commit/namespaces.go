@@ -19,12 +19,14 @@ func (c *Catalog) ListNamespaces(ctx context.Context, parent names.Namespace, pa
 
 // CreateNamespace implements [catalog.Namespaces].
 func (c *Catalog) CreateNamespace(ctx context.Context, ns names.Namespace, props catalog.Properties) (catalog.Properties, error) {
-	if err := c.checkNamespaceLocation(props); err != nil {
+	done, err := c.placeNamespace(ctx, ns, props)
+	if err != nil {
 		return nil, err
 	}
+	defer done()
 	located := catalog.Properties{catalog.LocationProperty: c.namespaceLocation(ns)}
 	maps.Copy(located, props)
-	err := untilWon(func() error {
+	err = untilWon(func() error {
 		// Only a namespace that was absent before can show that a create in doubt has landed.
 		if _, err := c.store.LoadNamespace(ctx, ns); !errs.Is(err, errs.NoSuchNamespace) {
 			return cmp.Or(err, catalog.ErrNamespaceTaken(ns))
@@ -54,9 +56,11 @@ func (c *Catalog) LoadNamespace(ctx context.Context, ns names.Namespace) (catalo
 
 // UpdateNamespace implements [catalog.Namespaces].
 func (c *Catalog) UpdateNamespace(ctx context.Context, ns names.Namespace, set catalog.Properties, remove []string) ([]string, error) {
-	if err := c.checkNamespaceLocation(set); err != nil {
+	done, err := c.placeNamespace(ctx, ns, set)
+	if err != nil {
 		return nil, err
 	}
+	defer done()
 	leave, err := c.queue.Enter(ctx, c.key(names.ID{Namespace: ns}))
 	if err != nil {
 		return nil, err
@@ -91,13 +95,15 @@ func (c *Catalog) DropNamespace(ctx context.Context, ns names.Namespace) error {
 	})
 }
 
-func (c *Catalog) checkNamespaceLocation(props catalog.Properties) error {
+// placeNamespace checks the location in props, if there is one, as a [catalog.Placer] does.
+func (c *Catalog) placeNamespace(ctx context.Context, ns names.Namespace, props catalog.Properties) (done func(), _ error) {
+	const field = "property " + catalog.LocationProperty
 	location, ok := props[catalog.LocationProperty]
 	if !ok {
-		return nil
+		return func() {}, nil
 	}
 	if err := c.files.Check(location); err != nil {
-		return fmt.Errorf("property %s: %w", catalog.LocationProperty, err)
+		return nil, fmt.Errorf("%s: %w", field, err)
 	}
-	return nil
+	return c.placer(ctx, catalog.Placement{ID: names.ID{Namespace: ns}, Locations: map[string]string{field: location}})
 }

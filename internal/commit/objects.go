@@ -34,13 +34,15 @@ func (c *Catalog) LoadVersion(ctx context.Context, kind catalog.Kind, metadataLo
 	return v.loaded(), nil
 }
 
-// create commits m as the first version of id.
-func (c *Catalog) create(ctx context.Context, kind catalog.Kind, id names.ID, m iceberg.Metadata) (catalog.Loaded, error) {
+// create commits m as the first version of id. unique says that its location is of our choosing.
+func (c *Catalog) create(ctx context.Context, kind catalog.Kind, id names.ID, m iceberg.Metadata, unique bool) (catalog.Loaded, error) {
 	return c.commitOne(ctx, edit{id: id, kind: kind, plan: func(_ context.Context, prev Pointer) (step, error) {
 		if prev.Exists() {
 			return step{}, kind.ErrTaken(id, prev.Kind)
 		}
-		return c.advance(nil, m)
+		s, err := c.advance(nil, m)
+		s.unique = unique
+		return s, err
 	}})
 }
 

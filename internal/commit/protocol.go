@@ -28,6 +28,7 @@ type step struct {
 	base      *version // what next was built on, if anything
 	next      *version
 	snapshots []iceberg.SnapshotMark // that next adds
+	unique    bool                   // next lies in a fresh folder of our choosing
 	unwritten bool                   // next's file is this request's, to write and to delete
 }
 
@@ -86,7 +87,7 @@ func (c *Catalog) commit(ctx context.Context, edits []edit) ([]catalog.Loaded, e
 		case lost == maxLostRaces:
 			return nil, errContended
 		}
-		switch err := c.publish(context.WithoutCancel(ctx), swaps, steps); {
+		switch err := c.placeAndPublish(ctx, swaps, steps); {
 		case err == nil:
 			return results(steps), nil
 		case !lostRace(err):
@@ -141,6 +142,18 @@ func (c *Catalog) planOne(ctx context.Context, e edit) (Swap, step, error) {
 		swap.Base = s.base.metadata
 	}
 	return swap, s, nil
+}
+
+// placeAndPublish publishes once every new location has been allowed.
+func (c *Catalog) placeAndPublish(ctx context.Context, swaps []Swap, steps []step) error {
+	for i, s := range steps {
+		done, err := c.admit(ctx, swaps[i].ID, s)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	return c.publish(context.WithoutCancel(ctx), swaps, steps)
 }
 
 // publish writes the new files and swaps the pointers.

@@ -23,7 +23,7 @@ func (c *Catalog) CreateTable(ctx context.Context, id names.ID, def iceberg.Tabl
 	if err != nil {
 		return catalog.Loaded{}, err
 	}
-	return c.create(ctx, catalog.Table, id, table)
+	return c.create(ctx, catalog.Table, id, table, def.Location == "")
 }
 
 // StageTable implements [catalog.Tables].
@@ -42,6 +42,11 @@ func (c *Catalog) StageTable(ctx context.Context, id names.ID, def iceberg.Table
 	if err := c.checkLocations(table, nil); err != nil {
 		return catalog.Loaded{}, err
 	}
+	done, err := c.admit(ctx, id, step{next: &version{metadata: table}, unique: def.Location == ""})
+	if err != nil {
+		return catalog.Loaded{}, err
+	}
+	defer done()
 	// DuckDB writes its first manifests here, and does not make the folder.
 	if err := c.files.MakeFolder(ctx, objstore.Join(table.Location(), "metadata")); err != nil {
 		return catalog.Loaded{}, fmt.Errorf("location: %w", err)
@@ -73,7 +78,7 @@ func (c *Catalog) LoadTable(ctx context.Context, id names.ID, snapshots catalog.
 
 // CommitTables implements [catalog.Tables].
 func (c *Catalog) CommitTables(ctx context.Context, commits []catalog.TableCommit) ([]catalog.Loaded, error) {
-	if len(commits) > 1 && !c.Features().MultiTableTransactions {
+	if len(commits) > 1 && !c.store.Features().MultiTableTransactions {
 		return nil, errs.Unsupported.Errorf("catalog %s cannot change %d tables atomically: commit one table at a time", c.name, len(commits))
 	}
 	edits := make([]edit, len(commits))
@@ -141,6 +146,11 @@ func (c *Catalog) planChange(ctx context.Context, commit catalog.TableCommit, pr
 	s, err := c.advance(base, table)
 	s.snapshots = commit.Change.Snapshots()
 	return s, err
+}
+
+// PurgeTable implements [catalog.Tables]. To delete the files is the recycler's job.
+func (c *Catalog) PurgeTable(ctx context.Context, id names.ID) error {
+	return c.Drop(ctx, catalog.Table, id)
 }
 
 // UnregisterTable implements [catalog.Tables].

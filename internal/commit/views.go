@@ -13,7 +13,7 @@ import (
 
 // CreateView implements [catalog.Views].
 func (c *Catalog) CreateView(ctx context.Context, id names.ID, def iceberg.ViewDefinition) (_ catalog.Loaded, err error) {
-	viewUUID := uuid.NewString()
+	viewUUID, unique := uuid.NewString(), def.Location == ""
 	if def.Location, err = c.place(ctx, id, def.Location, viewUUID); err != nil {
 		return catalog.Loaded{}, err
 	}
@@ -21,7 +21,7 @@ func (c *Catalog) CreateView(ctx context.Context, id names.ID, def iceberg.ViewD
 	if err != nil {
 		return catalog.Loaded{}, err
 	}
-	return c.create(ctx, catalog.View, id, view)
+	return c.create(ctx, catalog.View, id, view, unique)
 }
 
 // LoadView implements [catalog.Views].

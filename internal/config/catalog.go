@@ -16,15 +16,17 @@ import (
 const (
 	Native = "native"
 	HMS    = "hms"
+	REST   = "rest"
 )
 
 // Catalog is one catalog that lakegate serves.
 type Catalog struct {
 	Type string `yaml:"type"`
 	// Location is where new tables go. It and AllowedLocations are URIs once validated.
-	Location         string   `yaml:"location"`
-	AllowedLocations []string `yaml:"allowed_locations"`
-	ReadOnly         bool     `yaml:"read_only"`
+	Location         string      `yaml:"location"`
+	AllowedLocations []string    `yaml:"allowed_locations"`
+	ReadOnly         bool        `yaml:"read_only"`
+	Maintenance      Maintenance `yaml:"maintenance"`
 	Naming           `yaml:",inline"`
 	Metastore        `yaml:",inline"`
 }
@@ -45,6 +47,8 @@ type Metastore struct {
 	ThriftInsecure bool        `yaml:"thrift_insecure"`
 	Consistency    Consistency `yaml:"consistency"`
 	VerifySample   float64     `yaml:"verify_sample"`
+
+	MetastoreTLS `yaml:",inline"`
 }
 
 func (c *Catalog) setDefaults() {

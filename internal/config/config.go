@@ -24,6 +24,9 @@ type Config struct {
 	Cache          Cache              `yaml:"cache"`
 	Limits         Limits             `yaml:"limits"`
 	Log            Log                `yaml:"log"`
+	Security       `yaml:",inline"`
+	Audit          Audit    `yaml:"audit"`
+	Recycler       Recycler `yaml:"recycler"`
 }
 
 // Commit governs writes whose outcome is in doubt.
@@ -70,6 +73,7 @@ func (c *Config) setDefaults() {
 	c.Listen = DefaultListen
 	c.Data = DefaultData
 	c.Renewal.setDefaults()
+	c.Recycler.setDefaults()
 	c.Commit = Commit{
 		SettleTimeout: Duration(30 * time.Second),
 		Lease:         Duration(5 * time.Second),
@@ -154,6 +158,9 @@ func (c *Config) validate(r *report) {
 	c.validateCatalogs(r)
 	c.Commit.validate(r)
 	c.validateStorage(r)
+	c.validateSecurity(r)
+	c.validateGrants(r)
+	c.validateRecycler(r)
 	positive(r, "cache.unannounced_ttl", c.Cache.UnannouncedTTL)
 	positive(r, "limits.request_size", c.Limits.RequestSize)
 	positive(r, "limits.metadata_size", c.Limits.MetadataSize)

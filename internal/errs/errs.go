@@ -31,6 +31,7 @@ const (
 	Throttled                   // a server asked for fewer requests
 	Unavailable                 // a server is down, slow or failing
 	OutcomeUnknown              // a write may or may not have been applied
+	Unauthenticated             // the caller's own credential is missing, wrong or expired
 )
 
 var kindNames = [...]string{
@@ -52,6 +53,7 @@ var kindNames = [...]string{
 	Throttled:       "throttled",
 	Unavailable:     "unavailable",
 	OutcomeUnknown:  "outcome_unknown",
+	Unauthenticated: "unauthenticated",
 }
 
 // String returns a stable label, fit for logs and metrics.
@@ -59,7 +61,7 @@ func (k Kind) String() string { return kindNames[k] }
 
 // Final reports whether a failure of kind k is the request's own, rather than the moment's.
 func (k Kind) Final() bool {
-	return !slices.Contains([]Kind{Internal, Corrupt, Throttled, Unavailable, OutcomeUnknown}, k)
+	return !slices.Contains([]Kind{Internal, Corrupt, Throttled, Unavailable, OutcomeUnknown, Unauthenticated}, k)
 }
 
 // MarshalText stores a kind by its label.

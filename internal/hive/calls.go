@@ -112,6 +112,16 @@ func (c *Client) Partition(ctx context.Context, table TableName, name string) (P
 	return Partition(found), err
 }
 
+// Partitions returns those of the named partitions that exist, in any order.
+func (c *Client) Partitions(ctx context.Context, table TableName, names []string) (found []Partition, _ error) {
+	args := wire.Args(wire.String(table.Database), wire.String(table.Table), wire.StringList(names))
+	list, err := result[wire.List](c.call(ctx, request{method: getPartitionsByNames, args: args}))
+	for _, s := range list.Structs() {
+		found = append(found, Partition(s))
+	}
+	return found, err
+}
+
 // CreateTable is a write. Like those below, it is sent only while held is
 // ours, unless that is nil.
 func (c *Client) CreateTable(ctx context.Context, held *Lock, t Table) error {

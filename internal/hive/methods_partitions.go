@@ -10,12 +10,13 @@ var (
 )
 
 var (
-	getPartitionByName = reads("get_partition_by_name", TopicPartitions, Meta, NoSuchObject).of(aTable).byName(3).returns(partitionShape)
-	getPartitionNames  = reads("get_partition_names", TopicPartitions, NoSuchObject, Meta).of(aTable)
+	getPartitionsByNames = reads("get_partitions_by_names", TopicPartitions, Meta, NoSuchObject, InvalidObject).of(aTable).byName(3).returnsPartitionsIn()
+	getPartitionByName   = reads("get_partition_by_name", TopicPartitions, Meta, NoSuchObject).of(aTable).byName(3).returns(partitionShape)
+	getPartitionNames    = reads("get_partition_names", TopicPartitions, NoSuchObject, Meta).of(aTable)
 )
 
 var partitionMethods = []*Method{
-	getPartitionByName, getPartitionNames,
+	getPartitionByName, getPartitionsByNames, getPartitionNames,
 	reads("get_partition", TopicPartitions, Meta, NoSuchObject).of(aTable).byValues(3).returns(partitionShape),
 	reads("get_partition_with_auth", TopicPartitions, Meta, NoSuchObject).of(aTable).byValues(3).returns(partitionShape),
 	reads("get_partition_req", TopicPartitions, Meta, NoSuchObject).of(aCatalogRequest).byValues(1, 4).returns(partitionShape.in(1)),
@@ -36,7 +37,6 @@ var partitionMethods = []*Method{
 	reads("get_partitions_by_filter", TopicPartitions, Meta, NoSuchObject).of(aTable).returnsPartitionsIn(),
 	reads("get_partitions_by_filter_req", TopicPartitions, Meta, NoSuchObject).of(aCatalogRequest).returnsPartitionsIn(),
 	reads("get_partitions_by_expr", TopicPartitions, Meta, NoSuchObject).of(aRequest).returnsPartitionsIn(1),
-	reads("get_partitions_by_names", TopicPartitions, Meta, NoSuchObject, InvalidObject).of(aTable).byName(3).returnsPartitionsIn(),
 	reads("get_partitions_by_names_req", TopicPartitions, Meta, NoSuchObject, InvalidObject).of(aRequest).byName(1, 3).returnsPartitionsIn(1),
 	reads("get_partitions_pspec", TopicPartitions, NoSuchObject, Meta).of(aTable).returns(partitionSpecShape),
 	reads("get_part_specs_by_filter", TopicPartitions, Meta, NoSuchObject).of(aTable).returns(partitionSpecShape),

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/hive/wire"
@@ -132,6 +133,12 @@ func NewStorage(f Format) Storage {
 
 // Location returns the table's folder, if it has one.
 func (s Storage) Location() string { return wire.Struct(s).Text(storageLocation) }
+
+// Folders returns where the files are. Spark keeps the true folder of its own tables in a parameter.
+func (s Storage) Folders() []string {
+	folders := []string{s.Location(), wire.Get[wire.Map](wire.Get[wire.Struct](wire.Struct(s), storageSerDe), 3).Strings()["path"]}
+	return slices.Compact(slices.DeleteFunc(folders, func(folder string) bool { return folder == "" }))
+}
 
 // WithLocation sets the folder. With "", the server chooses one for a new table.
 func (s Storage) WithLocation(location string) Storage {

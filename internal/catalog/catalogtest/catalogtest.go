@@ -64,8 +64,8 @@ func Run(t *testing.T, h Harness) {
 }
 
 func testFeatures(f *fixture) {
-	f.equal("features", f.cat.Features(), catalog.Features{
-		NestedNamespaces:       f.harness.has(NestedNamespaces),
-		MultiTableTransactions: f.harness.has(MultiTableTransactions),
-	})
+	features, err := f.cat.Features(f.Context())
+	f.ok(err)
+	f.equal("nested namespaces", features.NestedNamespaces, f.harness.has(NestedNamespaces))
+	f.equal("transactions", features.MultiTableTransactions, f.harness.has(MultiTableTransactions))
 }

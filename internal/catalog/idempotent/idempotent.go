@@ -60,6 +60,10 @@ func (c *decorator) Drop(ctx context.Context, kind catalog.Kind, id names.ID) er
 	return c.noResult(ctx, func(ctx context.Context) error { return c.Catalog.Drop(ctx, kind, id) })
 }
 
+func (c *decorator) PurgeTable(ctx context.Context, id names.ID) error {
+	return c.noResult(ctx, func(ctx context.Context) error { return c.Catalog.PurgeTable(ctx, id) })
+}
+
 func (c *decorator) CreateTable(ctx context.Context, id names.ID, def iceberg.TableDefinition) (catalog.Loaded, error) {
 	return c.version(ctx, catalog.Table, id, func(ctx context.Context) (catalog.Loaded, error) { return c.Catalog.CreateTable(ctx, id, def) })
 }

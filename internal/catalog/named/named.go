@@ -37,7 +37,9 @@ func Resolve(ctx context.Context, c catalog.Catalog, rule *names.Rule, local nam
 	return names.ID{Namespace: ns}, err
 }
 
-func (c *decorator) Features() catalog.Features { return c.source.Features() }
+func (c *decorator) Features(ctx context.Context) (catalog.Features, error) {
+	return c.source.Features(ctx)
+}
 
 func (c *decorator) LoadVersion(ctx context.Context, kind catalog.Kind, metadataLocation string) (catalog.Loaded, error) {
 	return c.source.LoadVersion(ctx, kind, metadataLocation)

@@ -27,10 +27,14 @@ func (c *decorator) UnregisterTable(ctx context.Context, local names.ID) (catalo
 	return c.existing(ctx, catalog.Table, local, func(id names.ID) (catalog.Loaded, error) { return c.source.UnregisterTable(ctx, id) })
 }
 
+func (c *decorator) PurgeTable(ctx context.Context, local names.ID) error {
+	_, err := c.existing(ctx, catalog.Table, local, func(id names.ID) (catalog.Loaded, error) { return catalog.Loaded{}, c.source.PurgeTable(ctx, id) })
+	return err
+}
+
 func (c *decorator) CommitTables(ctx context.Context, local []catalog.TableCommit) ([]catalog.Loaded, error) {
-	if len(local) > 1 && !c.Features().MultiTableTransactions {
-		// The source would say so before it looked at any name, so a hidden one must not answer first.
-		return nil, errs.Unsupported.Errorf("this catalog cannot change %d tables atomically: commit one table at a time", len(local))
+	if err := c.checkAtomic(ctx, len(local)); err != nil {
+		return nil, err
 	}
 	created, err := c.createdBy(local)
 	if err != nil {
@@ -58,6 +62,17 @@ func (c *decorator) CommitTables(ctx context.Context, local []catalog.TableCommi
 	}
 	loaded, err := c.source.CommitTables(ctx, commits)
 	return loaded, reword(err, aliases...)
+}
+
+// checkAtomic says what the source would before it looked at any name, so that a hidden one does not answer first.
+func (c *decorator) checkAtomic(ctx context.Context, tables int) error {
+	if tables < 2 {
+		return nil
+	}
+	if features, err := c.Features(ctx); err != nil || features.MultiTableTransactions {
+		return err
+	}
+	return errs.Unsupported.Errorf("this catalog cannot change %d tables atomically: commit one table at a time", tables)
 }
 
 // createdBy returns the tables that commits create. It refuses two spellings

@@ -12,7 +12,7 @@ import (
 
 // reader is all that gets through, so a new method of the contract cannot by oversight.
 type reader interface {
-	Features() catalog.Features
+	Features(ctx context.Context) (catalog.Features, error)
 	ListNamespaces(ctx context.Context, parent names.Namespace, page catalog.Page) (catalog.Listing, error)
 	LoadNamespace(ctx context.Context, ns names.Namespace) (catalog.Properties, error)
 	List(ctx context.Context, kind catalog.Kind, ns names.Namespace, page catalog.Page) (catalog.Listing, error)
@@ -69,6 +69,8 @@ func (c *decorator) StageTable(context.Context, names.ID, iceberg.TableDefinitio
 func (c *decorator) CommitTables(context.Context, []catalog.TableCommit) ([]catalog.Loaded, error) {
 	return nil, c.refusal
 }
+
+func (c *decorator) PurgeTable(context.Context, names.ID) error { return c.refusal }
 
 func (c *decorator) UnregisterTable(context.Context, names.ID) (catalog.Loaded, error) {
 	return catalog.Loaded{}, c.refusal

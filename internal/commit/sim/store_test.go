@@ -30,6 +30,10 @@ func (store) List(context.Context, catalog.Kind, names.Namespace, catalog.Page) 
 	return catalog.Listing{}, errors.ErrUnsupported
 }
 
+func (store) Survey(context.Context, catalog.Depth) ([]commit.Surveyed, error) {
+	return nil, errors.ErrUnsupported
+}
+
 func (store) LoadNamespace(context.Context, names.Namespace) (catalog.Properties, error) {
 	return catalog.Properties{}, nil
 }

@@ -24,6 +24,7 @@ var failures = map[errs.Kind]failure{
 	errs.Invalid:         {http.StatusBadRequest, "BadRequestException"},
 	errs.TooLarge:        {http.StatusRequestEntityTooLarge, "BadRequestException"},
 	errs.Contradictory:   {http.StatusUnprocessableEntity, "UnprocessableEntityException"},
+	errs.Unauthenticated: {http.StatusUnauthorized, "NotAuthorizedException"},
 	errs.Forbidden:       {http.StatusForbidden, "ForbiddenException"},
 	errs.Unsupported:     {http.StatusNotAcceptable, "UnsupportedOperationException"},
 	errs.NoSuchCatalog:   {http.StatusNotFound, "NoSuchWarehouseException"},
@@ -59,6 +60,9 @@ func Error(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) 
 	}
 	if e, ok := errors.AsType[renamed](err); ok {
 		f.name = e.name
+	}
+	if kind == errs.Unauthenticated {
+		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	level := slog.LevelDebug
 	hungUp := errors.Is(err, context.Canceled) && kind != errs.OutcomeUnknown

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,13 +13,16 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 )
 
-// JSON sends v, which must be of a type that always encodes.
-func JSON(w http.ResponseWriter, status int, v any) {
+// JSON sends v.
+func JSON(w http.ResponseWriter, status int, v any) { Encoded(w, status, Encode(v)) }
+
+// Encode returns the JSON of v, which must be of a type that always encodes.
+func Encode(v any) []byte {
 	body, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		panic(err)
 	}
-	Encoded(w, status, body)
+	return body
 }
 
 // Encoded sends JSON that is already encoded, in parts.
@@ -35,6 +39,15 @@ func Encoded(w http.ResponseWriter, status int, parts ...[]byte) {
 			return // the client has gone
 		}
 	}
+}
+
+// BearerToken returns the token in a request's Authorization header, if there is one.
+func BearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
 }
 
 // SameOrigin keeps a web page from writing to a server on its visitor's loopback.

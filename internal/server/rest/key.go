@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -34,6 +35,9 @@ func (c *call) readKey() error {
 	_ = body.Format(jsontext.ReorderRawObjects(true)) // what is not JSON is refused by the handler
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q\n", []string{c.r.Pattern, c.r.PathValue("prefix"), c.id.Key(), query.Encode()})
+	if caller := auth.RequestOf(c.ctx()).Caller.Name; caller != auth.Anonymous {
+		fmt.Fprintf(digest, "%q\n", caller)
+	}
 	digest.Write(body)
 
 	c.r = c.r.WithContext(catalog.WithKey(c.ctx(), catalog.Key{ID: key.String(), Digest: hex.EncodeToString(digest.Sum(nil))}))

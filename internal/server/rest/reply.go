@@ -30,7 +30,10 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 	if err != nil {
 		return err
 	}
-	if loaded.ETag != "" {
+	if loaded.Access != nil {
+		// With no ETag, since after a 304 the client would go on with the credentials that it has.
+		c.w.Header().Set("Cache-Control", "no-store")
+	} else if loaded.ETag != "" {
 		c.w.Header().Set("Etag", loaded.ETag)
 		if c.r.Method == http.MethodGet && matchesETag(c.r.Header.Values("If-None-Match"), loaded.ETag) {
 			c.w.WriteHeader(http.StatusNotModified)
@@ -43,9 +46,17 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 		head, _ = jsontext.AppendQuote(head, loaded.MetadataLocation) // on bad UTF-8 it still quotes
 		head = append(head, ',')
 	}
-	head = append(head, `"config":{},"metadata":`...)
+	head = append(appendAccess(head, loaded.Access), `,"metadata":`...)
 	reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
 	return nil
+}
+
+func appendAccess(to []byte, access *catalog.Access) []byte {
+	if access == nil {
+		return append(to, `"config":{}`...)
+	}
+	to = append(append(to, `"config":`...), reply.Encode(access.Config)...)
+	return append(append(to, `,"storage-credentials":`...), reply.Encode(access.Credentials)...)
 }
 
 // matchesETag makes the weak comparison that If-None-Match calls for.

@@ -33,8 +33,8 @@ func (c *call) ctx() context.Context { return c.r.Context() }
 
 // resolve fills in what the path names. The mux has split the path and then
 // decoded each segment once, so "%2F" is part of a name and "+" is a plus.
-func (s *server) resolve(c *call) (err error) {
-	if c.catalog, err = s.catalogNamed(c.r.PathValue("prefix")); err != nil {
+func (s *server) resolve(c *call) error {
+	if err := s.enter(c, c.r.PathValue("prefix")); err != nil {
 		return err
 	}
 	if key := c.r.PathValue("namespace"); key != "" {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/server/reply"
 )
@@ -21,6 +22,7 @@ import (
 // Options configure the handler.
 type Options struct {
 	Catalogs       map[string]catalog.Catalog // by name, which is also the prefix in URLs
+	UserSessions   map[string]bool            // the catalogs that are given each caller's own token
 	DefaultCatalog string                     // for clients that name none; may be empty
 	KeyLifetime    time.Duration              // for which the catalogs honour an Idempotency-Key
 	MaxRequestSize int64                      // after decompression
@@ -38,7 +40,7 @@ type handler func(*call) error
 // New returns the handler of every path under /v1/.
 func New(opts Options) http.Handler {
 	s := &server{Options: opts, mux: http.NewServeMux()}
-	s.mux.Handle("GET /v1/config", s.adapt(s.config))
+	s.mux.Handle(configEndpoint, s.adapt(s.config))
 	for _, r := range routes {
 		s.mux.Handle(r.endpoint, s.adapt(func(c *call) error {
 			if err := s.resolve(c); err != nil {
@@ -98,12 +100,15 @@ func (s *server) adapt(handle handler) http.Handler {
 	})
 }
 
-func (s *server) catalogNamed(name string) (catalog.Catalog, error) {
-	found, ok := s.Catalogs[name]
-	if !ok {
-		return nil, errs.NoSuchCatalog.Errorf("Catalog does not exist: %s (this server has %s)", name, s.catalogNames())
+// enter directs c to the catalog that has a name.
+func (s *server) enter(c *call, name string) error {
+	if c.catalog = s.Catalogs[name]; c.catalog == nil {
+		return errs.NoSuchCatalog.Errorf("Catalog does not exist: %s (this server has %s)", name, s.catalogNames())
 	}
-	return found, nil
+	if s.UserSessions[name] {
+		c.r = c.r.WithContext(catalog.WithUserToken(c.ctx(), credential.NewSecret(reply.BearerToken(c.r))))
+	}
+	return nil
 }
 
 func (s *server) catalogNames() string {
@@ -122,7 +127,10 @@ func (s *server) config(c *call) error {
 	if name == "" {
 		return errs.Invalid.Errorf("warehouse: there is no default catalog, so set it to one of %s", s.catalogNames())
 	}
-	found, err := s.catalogNamed(name)
+	if err := s.enter(c, name); err != nil {
+		return err
+	}
+	features, err := c.catalog.Features(c.ctx())
 	if err != nil {
 		return err
 	}
@@ -133,7 +141,7 @@ func (s *server) config(c *call) error {
 		KeyLifetime string            `json:"idempotency-key-lifetime"`
 	}{
 		Overrides:   map[string]string{"prefix": name},
-		Endpoints:   endpoints(found.Features()),
+		Endpoints:   endpoints(features),
 		KeyLifetime: fmt.Sprintf("PT%dS", s.KeyLifetime/time.Second),
 	})
 }

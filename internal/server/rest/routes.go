@@ -1,8 +1,16 @@
 package rest
 
-import "github.com/lakegate/lakegate/internal/catalog"
+import (
+	"slices"
 
-const transactionEndpoint = "POST /v1/{prefix}/transactions/commit"
+	"github.com/lakegate/lakegate/internal/catalog"
+)
+
+const (
+	configEndpoint      = "GET /v1/config"
+	transactionEndpoint = "POST /v1/{prefix}/transactions/commit"
+	credentialsEndpoint = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"
+)
 
 // routes is what is served, and what /v1/config advertises. An endpoint, as
 // the spec writes it, is also a pattern for [http.ServeMux].
@@ -18,14 +26,15 @@ var routes = []struct {
 	{"POST /v1/{prefix}/namespaces/{namespace}/properties", updateNamespace},
 
 	{"GET /v1/{prefix}/namespaces/{namespace}/tables", list(catalog.Table)},
-	{"POST /v1/{prefix}/namespaces/{namespace}/tables", createTable},
-	{"GET /v1/{prefix}/namespaces/{namespace}/tables/{table}", loadTable},
+	{"POST /v1/{prefix}/namespaces/{namespace}/tables", delegating(createTable)},
+	{"GET /v1/{prefix}/namespaces/{namespace}/tables/{table}", delegating(loadTable)},
 	{"HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}", exists(catalog.Table)},
 	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}", commitTable},
 	{"DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}", dropTable},
 	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister", unregisterTable},
 	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics", reportMetrics},
-	{"POST /v1/{prefix}/namespaces/{namespace}/register", register(catalog.Table)},
+	{credentialsEndpoint, loadCredentials},
+	{"POST /v1/{prefix}/namespaces/{namespace}/register", delegating(register(catalog.Table))},
 	{"POST /v1/{prefix}/tables/rename", rename(catalog.Table)},
 	{transactionEndpoint, commitTransaction},
 
@@ -42,11 +51,18 @@ var routes = []struct {
 // endpoints lists what a catalog serves in full. A transaction of one table is
 // accepted everywhere, but a client that sees the endpoint sends any through it.
 func endpoints(features catalog.Features) []string {
-	var served []string
+	return slices.DeleteFunc(Routes(), func(endpoint string) bool {
+		return endpoint == configEndpoint || slices.Contains(features.Lacks, endpoint) ||
+			endpoint == transactionEndpoint && !features.MultiTableTransactions ||
+			endpoint == credentialsEndpoint && !features.Vending
+	})
+}
+
+// Routes returns the pattern of every route.
+func Routes() []string {
+	all := []string{configEndpoint}
 	for _, r := range routes {
-		if r.endpoint != transactionEndpoint || features.MultiTableTransactions {
-			served = append(served, r.endpoint)
-		}
+		all = append(all, r.endpoint)
 	}
-	return served
+	return all
 }

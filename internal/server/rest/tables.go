@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -112,13 +113,15 @@ func dropTable(c *call) error {
 	if err != nil {
 		return err
 	}
-	// A purge is accepted, since Trino always asks for one, but the files stay.
-	if purge := query.Get("purgeRequested"); purge != "" {
-		if _, err := strconv.ParseBool(purge); err != nil {
-			return errs.Invalid.Errorf("purgeRequested: want true or false, got %q", purge)
-		}
+	text := cmp.Or(query.Get("purgeRequested"), "false")
+	switch purge, err := strconv.ParseBool(text); {
+	case err != nil:
+		return errs.Invalid.Errorf("purgeRequested: want true or false, got %q", text)
+	case purge:
+		return c.done(c.catalog.PurgeTable(c.ctx(), c.id))
+	default:
+		return c.done(c.catalog.Drop(c.ctx(), catalog.Table, c.id))
 	}
-	return c.done(c.catalog.Drop(c.ctx(), catalog.Table, c.id))
 }
 
 func unregisterTable(c *call) error {

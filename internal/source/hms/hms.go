@@ -6,6 +6,7 @@ package hms
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -22,6 +23,8 @@ import (
 
 // Options configure a [Source]. Only URIs is required.
 type Options struct {
+	// TLS, if not nil, gives the settings for each new connection.
+	TLS                  func() *tls.Config
 	URIs                 []string
 	Framed               bool
 	User                 string // announced to the server; owns what is created
