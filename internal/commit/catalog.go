@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/queue"
 )
 
 // Catalog serves Iceberg tables and views from a [Store] and the files that it points at.
@@ -45,7 +46,7 @@ type Catalog struct {
 	surveyed surveyed
 
 	// queue keeps writers of one name from wasting files on races. Correctness rests on the store, not on this.
-	queue Queue
+	queue queue.Queue
 }
 
 var (

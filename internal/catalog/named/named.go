@@ -6,12 +6,13 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/queue"
 )
 
 // decorator does not embed the source, so no method can skip the rule by oversight.
 type decorator struct {
 	resolver
-	reservations reservations
+	reserved queue.Queue // the local names that requests in this process are about to give
 }
 
 // Wrap returns c as rule shows it. A hidden object answers as a missing one does, and
@@ -20,10 +21,7 @@ func Wrap(c catalog.Catalog, rule *names.Rule) catalog.Catalog {
 	if rule.Transparent() {
 		return c
 	}
-	return &decorator{
-		resolver:     resolver{source: c, rule: rule},
-		reservations: reservations{held: map[string]chan struct{}{}},
-	}
+	return &decorator{resolver: resolver{source: c, rule: rule}}
 }
 
 // Resolve returns the name in c, which is not wrapped, of a local table or, if

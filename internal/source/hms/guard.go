@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/queue"
 )
 
 // Guard takes the writes by which Hive's clients set an Iceberg pointer, and
@@ -20,7 +21,7 @@ import (
 type Guard struct {
 	source  *Source
 	commits *commit.Catalog
-	locks   commit.Queue // of clients, by id: a write that relies on one, and its unlock, take turns
+	locks   queue.Queue // of clients, by id: a write that relies on one, and its unlock, take turns
 }
 
 // NewGuard returns the guard of a source, whose catalog is commits.

@@ -1,4 +1,5 @@
-package commit
+// Package queue makes the users of one key take turns.
+package queue
 
 import (
 	"context"
@@ -6,7 +7,7 @@ import (
 	"sync"
 )
 
-// Queue makes the users of one key take turns. The zero Queue is ready to use.
+// Queue has a line for each key that is in use. The zero Queue is ready to use.
 type Queue struct {
 	mu    sync.Mutex
 	lines map[string]*line
