@@ -58,6 +58,10 @@ const (
 // postgres has two pools, so that writers who wait for a row never hold up a read.
 type postgres struct {
 	readers, writers *pgxpool.Pool
+	jobs             *pgxpool.Pool // River's; nil until first needed
+
+	url    credential.Secret
+	config *pgxpool.Config
 }
 
 // OpenPostgres opens the PostgreSQL database at url, and migrates it as needed.
@@ -68,28 +72,31 @@ func OpenPostgres(ctx context.Context, url credential.Secret) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := new(postgres)
-	if err := p.open(ctx, url, config); err != nil {
+	p := &postgres{url: url, config: config}
+	if err := p.open(ctx); err != nil {
 		server := net.JoinHostPort(config.ConnConfig.Host, strconv.Itoa(int(config.ConnConfig.Port)))
 		return nil, fmt.Errorf("open the state database in PostgreSQL at %s: %w", server, err)
 	}
 	return newDB(p), nil
 }
 
-func (p *postgres) open(ctx context.Context, url credential.Secret, config *pgxpool.Config) (err error) {
-	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
+func (p *postgres) open(ctx context.Context) (err error) {
+	if err := migratePostgres(ctx, p.config.ConnConfig); err != nil {
 		return err
 	}
-	if p.readers, err = newPool(ctx, url, config, readSession); err != nil {
+	if p.readers, err = newPool(ctx, p.url, p.config, readSession); err != nil {
 		return err
 	}
-	if p.writers, err = newPool(ctx, url, config, writeSession); err != nil {
+	if p.writers, err = newPool(ctx, p.url, p.config, writeSession); err != nil {
 		p.readers.Close()
 	}
 	return err
 }
 
 func (p *postgres) close() error {
+	if p.jobs != nil {
+		p.jobs.Close()
+	}
 	p.writers.Close()
 	p.readers.Close()
 	return nil

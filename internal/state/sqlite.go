@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net/url"
@@ -24,6 +25,9 @@ const lockName = "state.lock"
 
 type sqlite struct {
 	*prepared // on the pool
+
+	driver driver.Driver
+	source string // the driver's name for the database
 
 	writing sync.Mutex
 	writers map[durability]*prepared // each on its own connection
@@ -48,14 +52,13 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	if err := s.claim(filepath.Dir(path)); err != nil {
 		return err
 	}
-	pragmas := url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)",
-	}}
-	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String())
+	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "fullfsync(ON)", "foreign_keys(ON)"}}
+	s.source = (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String()
+	pool, err := sql.Open("sqlite", s.source+"&_pragma=synchronous(FULL)")
 	if err != nil {
 		return err
 	}
-	s.prepared = &prepared{on: pool}
+	s.prepared, s.driver = &prepared{on: pool}, pool.Driver()
 	s.closers = append(s.closers, pool.Close, s.prepared.close)
 	conns := 2 + min(2*runtime.GOMAXPROCS(0), 16) // the writers and the readers
 	pool.SetMaxOpenConns(conns)

@@ -2,7 +2,10 @@
 // PostgreSQL that replicas share. Callers write one SQL text for both.
 package state
 
-import "context"
+import (
+	"context"
+	"sync"
+)
 
 // DB is an open, migrated database.
 //
@@ -12,12 +15,16 @@ import "context"
 type DB struct {
 	engine engine
 	reads  Queries
+
+	openingRiver sync.Mutex
+	newRiver     riverMaker // nil until first needed
 }
 
 // An engine is SQLite or PostgreSQL. Its statements run outside any transaction.
 type engine interface {
 	statements
 	write(ctx context.Context, d durability, change func(*Queries) error) error
+	openRiver(ctx context.Context) (riverMaker, error)
 	close() error
 }
 
