@@ -3,6 +3,8 @@ package commit
 import (
 	"context"
 
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 )
@@ -44,4 +46,18 @@ func (c *Catalog) Forward(ctx context.Context, f Forwarded) error {
 		}
 		return errorOf(c.send(ctx, w, ledger.Receipt{}))
 	})
+}
+
+// Place asks the catalog's placer, for a write that goes around the catalog or through [Catalog.Forward].
+func (c *Catalog) Place(ctx context.Context, p catalog.Placement) (done func(), _ error) {
+	return c.placer(ctx, p)
+}
+
+// LocationsIn returns the [iceberg.NamedLocations] of a metadata file.
+func (c *Catalog) LocationsIn(ctx context.Context, kind catalog.Kind, file string) (map[string]string, error) {
+	v, err := c.read(ctx, kind, file)
+	if err != nil {
+		return nil, err
+	}
+	return iceberg.NamedLocations(v.metadata), nil
 }

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/hive/wire"
@@ -10,7 +11,9 @@ import (
 // A lock belongs to no connection, and its holder may come back through
 // another replica. So a relayed lock bears its sender's address, after its host name.
 
-func senderMark(address string) string { return " via lakegate for " + address }
+const relayedMark = " via lakegate for "
+
+func senderMark(address string) string { return relayedMark + address }
 
 // MarkLock returns the arguments of a call of lock, marked as sent from address.
 func MarkLock(args wire.Struct, address string) wire.Struct {
@@ -54,4 +57,10 @@ func (c *Client) LockOf(ctx context.Context, table TableName, address string) (i
 		}
 	}
 	return 0, err
+}
+
+// IsDirectLock reports whether there is a lock with that id which was not relayed: one of lakegate's own, or of a writer that goes around it.
+func (c *Client) IsDirectLock(ctx context.Context, id int64) (bool, error) {
+	locks, err := c.queue(ctx, wire.Struct{})
+	return slices.ContainsFunc(locks, func(q queued) bool { return q.id == id && !strings.Contains(q.host, relayedMark) }), err
 }

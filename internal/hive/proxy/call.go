@@ -18,33 +18,30 @@ type call struct {
 	method *hive.Method
 	args   wire.Struct // the client's, until toSource has made them the source's
 	naming
+	restriction string // of the caller
 }
 
 func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
-	switch c.method.Name() {
-	case "set_ugi":
+	if err := c.authorize(ctx); err != nil {
+		return wire.Encoded{}, err
+	}
+	switch name := c.method.Name(); {
+	case name == "set_ugi":
 		return c.setUser(), nil
-	case "setMetaConf":
+	case name == "setMetaConf":
 		return c.setConf(ctx)
+	case c.method.Writes():
+		reply, err := c.recordedWrite(ctx)
+		return wire.Encode(reply), err
 	}
 	asked := c.args
-	if c.method.Writes() && c.ReadOnly != nil {
-		return wire.Encoded{}, c.ReadOnly
-	}
 	if err := c.toSource(ctx); err != nil {
 		return wire.Encoded{}, err
 	}
-
-	var reply wire.Struct
-	var err error
-	switch {
-	case c.method.Writes():
-		reply, err = c.write(ctx)
-	case c.method.Topic != hive.TopicNone:
+	if c.method.Topic != hive.TopicNone {
 		return c.read(ctx, asked)
-	default:
-		reply, err = c.relay(ctx, c.caller)
 	}
+	reply, err := c.relay(ctx, c.caller)
 	return wire.Encode(reply), err
 }
 
@@ -73,63 +70,28 @@ func (c *call) relay(ctx context.Context, caller hive.Caller) (wire.Struct, erro
 		return nil, err
 	}
 	if c.method.Name() == "get_next_notification" {
-		return c.relayEvents(reply), nil
+		return c.relayEvents(ctx, reply), nil
 	}
-	return c.toLocal(reply)
+	return c.toLocal(ctx, reply)
 }
 
-func (c *call) relayEvents(reply wire.Struct) wire.Struct {
+func (c *call) relayEvents(ctx context.Context, reply wire.Struct) wire.Struct {
 	response := wire.Get[wire.Struct](reply, 0)
 	structs := wire.Get[wire.List](response, 1).Structs()
 	events := make([]hive.Event, len(structs))
 	for i, s := range structs {
 		events[i] = hive.Event(s)
 	}
-	if c.Cache.Relayed(events); c.Rule.Transparent() || len(events) == 0 {
+	if c.Cache.Relayed(events); c.Rule.Transparent() && c.restriction == "" || len(events) == 0 {
 		return reply
 	}
 	for i, e := range events {
 		structs[i] = wire.Struct(e.Renamed(func(name hive.TableName) (hive.TableName, bool) {
 			local, visible, _ := c.local(name)
-			return local, visible
+			return local, visible && c.shows(ctx, local)
 		}))
 	}
 	return reply.With(0, response.With(1, wire.StructList(structs...)))
-}
-
-func (c *call) write(ctx context.Context) (wire.Struct, error) {
-	if err := c.checkWrite(); err != nil {
-		return nil, err
-	}
-	switch c.method.Name() {
-	case "lock":
-		c.args = hive.MarkLock(c.args, c.address)
-	case "unlock":
-		return c.unlock(ctx)
-	}
-	defer c.Cache.Invalidate(c.method.Change(c.args)) // whatever the outcome
-
-	if w, ok := (hive.Call{Method: c.method, Args: c.args, Caller: c.caller}).AsTableWrite(); ok {
-		if taken, err := c.Guard.Write(ctx, w, c.address); taken {
-			return w.Success(), err
-		}
-	}
-	return c.relay(ctx, c.caller)
-}
-
-// unlock may come from a client that has given up on a write which is still being settled under that lock.
-func (c *call) unlock(ctx context.Context) (wire.Struct, error) {
-	id := hive.LockID(c.args)
-	done, err := c.Guard.Unlocking(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	reply, err := c.relay(ctx, c.caller)
-	if err != nil {
-		c.Client.KeepUnlocking(id)
-	}
-	return reply, err
 }
 
 // thrownReply is a reply that holds an exception which must not be cached.
@@ -140,7 +102,7 @@ func (*thrownReply) Error() string { return "the metastore threw an exception" }
 // read answers from the cache, where the reply to what was asked is kept as it is sent.
 func (c *call) read(ctx context.Context, asked wire.Struct) (wire.Encoded, error) {
 	name, caller := c.method.Name(), c.caller
-	key := append(make([]byte, 0, 256), name...)
+	key := append(append(append(make([]byte, 0, 256), c.restriction...), 0), name...)
 	key = asked.Append(append(append(key, 0), caller.Key()...))
 	subject := c.method.Args.Subject(c.args).Normal()
 	scope := c.Cache.Scope(c.method.Topic, subject, c.method.Partitions(c.args)...)

@@ -29,6 +29,8 @@ type noIceberg struct{}
 
 func (noIceberg) Write(context.Context, hive.TableWrite, string) (bool, error) { return false, nil }
 
+func (noIceberg) Place(context.Context, hive.Call, bool) (func(), error) { return func() {}, nil }
+
 func (noIceberg) Unlocking(context.Context, int64) (func(), error) { return func() {}, nil }
 
 func newFixture(t *testing.T, rule names.RuleOptions, readOnly error) *fixture {

@@ -172,10 +172,10 @@ func (p *Proxy) local(source hive.TableName) (_ hive.TableName, visible bool, _ 
 	return hive.TableName{Database: database, Table: table}, visible, nil
 }
 
-// toLocal gives a reply the local names, and leaves out what is hidden.
-func (c *call) toLocal(reply wire.Struct) (wire.Struct, error) {
+// toLocal gives a reply the local names, and leaves out what is hidden or that the caller may not read.
+func (c *call) toLocal(ctx context.Context, reply wire.Struct) (wire.Struct, error) {
 	topic := c.method.Topic
-	if c.Rule.Transparent() || len(c.localOf) == 0 && (topic == hive.TopicTable || topic == hive.TopicPartitions) {
+	if c.Rule.Transparent() && c.restriction == "" || len(c.localOf) == 0 && (topic == hive.TopicTable || topic == hive.TopicPartitions) {
 		return reply, nil
 	}
 	if len(reply) == 1 && reply[0].ID != 0 {
@@ -188,7 +188,7 @@ func (c *call) toLocal(reply wire.Struct) (wire.Struct, error) {
 	reply, err := c.method.Reply.Rewrite(reply, func(source hive.TableName) (hive.TableName, bool) {
 		source.Database = cmp.Or(source.Database, subject.Database)
 		local, visible, err := c.local(source)
-		selected := matches(c.databases, local.Database) && matches(c.tables, local.Table)
+		selected := matches(c.databases, local.Database) && matches(c.tables, local.Table) && c.shows(ctx, local)
 		if selected && (topic == hive.TopicDatabases || topic == hive.TopicTables || topic == hive.TopicAllTables) {
 			collided = cmp.Or(collided, err)
 		}

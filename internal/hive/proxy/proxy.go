@@ -19,6 +19,8 @@ import (
 
 // Guard takes over the creates and alters that concern Iceberg.
 type Guard interface {
+	// Place may refuse the locations that any write gives. done must follow the write.
+	Place(ctx context.Context, call hive.Call, thorough bool) (done func(), _ error)
 	// Write returns false, having sent nothing, for any other. address is the client's.
 	Write(ctx context.Context, w hive.TableWrite, address string) (taken bool, err error)
 	// Unlocking waits until no write relies on a client's lock. None will until done is called.
@@ -31,6 +33,7 @@ type Options struct {
 	Cache  *hivecache.Cache
 	Guard  Guard
 	Rule   *names.Rule
+	Access Access // nil allows everything
 	// ReadOnly, if not nil, is the answer to every write.
 	ReadOnly error
 	Log      *slog.Logger
@@ -45,6 +48,7 @@ type Proxy struct {
 // New returns the proxy that opts describes.
 func New(opts Options) *Proxy {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	opts.Access = cmp.Or[Access](opts.Access, unrestricted{})
 	return &Proxy{Options: opts, standIns: newStandIns()}
 }
 
