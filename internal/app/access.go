@@ -5,21 +5,67 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/auth/audit"
+	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
 
-type access struct{}
+// access is what callers may do, and the record of what they did.
+type access struct {
+	guard  *guard.Guard  // of the whole server; nil with neither auth nor audit
+	audit  *audit.Log    // nil without audit
+	routes []admin.Route // of the admin API; parts add theirs as they open
+}
 
-func (a *App) openAccess() error { return nil }
+func (a *App) openAccess() error {
+	grants, err := a.grants()
+	if err != nil {
+		return err
+	}
+	if path := a.cfg.Audit.Path; path != "" {
+		if a.access.audit, err = audit.Open(path, a.log); err != nil {
+			return err
+		}
+		a.closers = append(a.closers, a.access.audit)
+	}
+	a.access.guard = guard.New(grants, a.access.audit)
+	return nil
+}
+
+// grants returns nil if anyone may do anything.
+func (a *App) grants() (_ *auth.Grants, err error) {
+	if a.cfg.Auth == nil {
+		return nil, nil
+	}
+	rules := make(map[string]*names.Rule, len(a.cfg.Catalogs))
+	for name, c := range a.cfg.Catalogs {
+		if rules[name], err = c.Rule(); err != nil {
+			return nil, err
+		}
+	}
+	grants := make([]auth.Grant, len(a.cfg.Auth.Grants))
+	for i, g := range a.cfg.Auth.Grants {
+		grants[i] = auth.Grant{To: g.To, Allow: g.Allow, On: g.On}
+	}
+	// Only catalogs that a grant names are asked about, and those exist.
+	return auth.NewGrants(grants, func(catalog, part string) string { return rules[catalog].Key(part) }), nil
+}
+
+// ReopenAudit lets go of an audit log that has been rotated.
+func (a *App) ReopenAudit() error { return a.access.audit.Reopen() }
+
+// guardOf returns nil, which allows everything, if there is neither auth nor audit.
+func (a *App) guardOf(m *mount) *guard.Guard { return a.access.guard.In(m.name) }
 
 func (a *App) guarded(_ *mount, c catalog.Catalog) catalog.Catalog { return c }
 
 func (a *App) checkingLocations(*mount) catalog.Placer { return nil }
 
 func (a *App) adminHandler() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}))
-	mux.Handle("/admin/", admin.New(a, a.ledger, a.log))
-	return mux
+	metrics := promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{})
+	a.access.routes = append(a.access.routes, admin.Routes(a, a.ledger, metrics, a.access.guard, a.log)...)
+	return admin.New(a.access.routes, a.access.guard, a.log)
 }

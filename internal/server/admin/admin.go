@@ -5,11 +5,13 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
-	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
 // Commit is a write that is or was in doubt.
@@ -38,56 +40,75 @@ type Gateway interface {
 	Refresh(ctx context.Context, name []string) (Refreshed, error)
 }
 
-// New returns the handler of every path under /admin/.
-func New(g Gateway, l *ledger.Ledger, log *slog.Logger) http.Handler {
-	mux := http.NewServeMux()
-	handle := func(pattern string, answer func(*http.Request) (any, error)) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if body, err := answer(r); err != nil {
-				reply.Error(w, r, log, err)
-			} else {
-				reply.JSON(w, http.StatusOK, body)
-			}
-		})
+// Routes returns the routes that tell of the gateway and its ledger. g is the guard of the whole server.
+func Routes(gateway Gateway, l *ledger.Ledger, metrics http.Handler, g *guard.Guard, log *slog.Logger) []Route {
+	o := operator{gateway, l, g, log}
+	return []Route{
+		{"GET /metrics", "metrics", auth.Read, Everything, func(*http.Request, []string) (any, error) { return metrics, nil }},
+		{"GET /admin/v1/status", "status", auth.Read, nil, o.status},
+		{"GET /admin/v1/files", "list-files", auth.Read, Named("partition"), o.files},
+		{"POST /admin/v1/refresh", "refresh", auth.Admin, Named(), o.refresh},
+		{"GET /admin/v1/commits", "list-commits", auth.Admin, nil, o.commits},
+		{"POST /admin/v1/commits/{id}/close", "close-commit", auth.Admin, o.catalogOfCommit, o.closeCommit},
 	}
-	handle("GET /admin/v1/status", func(*http.Request) (any, error) { return g.Status(), nil })
-	handle("GET /admin/v1/files", func(r *http.Request) (any, error) {
-		name, query, err := nameIn(r, "partition")
-		if err != nil {
-			return nil, err
-		}
-		return g.Files(r.Context(), name, query.Get("partition"))
-	})
-	handle("POST /admin/v1/refresh", func(r *http.Request) (any, error) {
-		name, _, err := nameIn(r)
-		if err != nil {
-			return nil, err
-		}
-		done, err := g.Refresh(r.Context(), name)
-		if err == nil {
-			log.InfoContext(r.Context(), "an operator refreshed the cache", "name", done.Name, "replicas", done.Replicas)
-		}
-		return done, err
-	})
-	handle("GET /admin/v1/commits", func(r *http.Request) (any, error) {
-		entries, err := l.Doubts(r.Context())
-		var list Commits
-		for _, e := range entries {
+}
+
+type operator struct {
+	gateway Gateway
+	ledger  *ledger.Ledger
+	guard   *guard.Guard
+	log     *slog.Logger
+}
+
+func (o operator) status(r *http.Request, _ []string) (any, error) {
+	status := o.gateway.Status()
+	status.Catalogs = slices.DeleteFunc(status.Catalogs, func(c CatalogStatus) bool { return !o.guard.Sees(r.Context(), c.Name) })
+	return status, nil
+}
+
+func (o operator) files(r *http.Request, name []string) (any, error) {
+	return o.gateway.Files(r.Context(), name, r.URL.Query().Get("partition"))
+}
+
+func (o operator) refresh(r *http.Request, name []string) (any, error) {
+	done, err := o.gateway.Refresh(r.Context(), name)
+	if err == nil {
+		o.log.InfoContext(r.Context(), "an operator refreshed the cache", "name", done.Name, "replicas", done.Replicas)
+	}
+	return done, err
+}
+
+// commits goes by whole catalogs, since the ledger has the source's names, and hidden ones too.
+func (o operator) commits(r *http.Request, _ []string) (any, error) {
+	entries, err := o.ledger.Doubts(r.Context())
+	var list Commits
+	for _, e := range entries {
+		if o.guard.Allows(r.Context(), auth.Admin, e.Catalog) {
 			list.Commits = append(list.Commits, commitOf(e))
 		}
-		return list, err
-	})
-	handle("POST /admin/v1/commits/{id}/close", func(r *http.Request) (any, error) {
-		e, err := l.CloseEntry(r.Context(), r.PathValue("id"))
-		if err == nil {
-			log.InfoContext(r.Context(), "an operator closed an abandoned write", "entry", e.ID, "catalog", e.Catalog, "names", e.Names)
-		}
-		return commitOf(e), err
-	})
-	handle("/", func(r *http.Request) (any, error) {
-		return nil, errs.NotFound.Errorf("no endpoint at %s %s", r.Method, r.URL.EscapedPath())
-	})
-	return reply.SameOrigin(mux, log)
+	}
+	return list, err
+}
+
+func (o operator) catalogOfCommit(r *http.Request) ([]string, error) {
+	entries, err := o.ledger.Doubts(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	id := r.PathValue("id")
+	i := slices.IndexFunc(entries, func(e ledger.Entry) bool { return e.ID == id })
+	if i < 0 {
+		return nil, errs.NotFound.Errorf("the ledger has no entry %q", id)
+	}
+	return []string{entries[i].Catalog}, nil
+}
+
+func (o operator) closeCommit(r *http.Request, _ []string) (any, error) {
+	e, err := o.ledger.CloseEntry(r.Context(), r.PathValue("id"))
+	if err == nil {
+		o.log.InfoContext(r.Context(), "an operator closed an abandoned write", "entry", e.ID, "catalog", e.Catalog, "names", e.Names)
+	}
+	return commitOf(e), err
 }
 
 func commitOf(e ledger.Entry) Commit {
