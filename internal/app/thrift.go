@@ -40,6 +40,7 @@ func (a *App) thriftServer(m *mount) *thrift.Server {
 		Cache:  m.source.Cached().Cache,
 		Guard:  hms.NewGuard(m.source, m.commits),
 		Rule:   m.rule,
+		Access: thrift.Access(a.guardOf(m)),
 		Log:    m.log,
 	}
 	if m.cfg.ReadOnly {
@@ -50,7 +51,7 @@ func (a *App) thriftServer(m *mount) *thrift.Server {
 	}
 	p := proxy.New(opts)
 	return &thrift.Server{
-		Open:           func(address string) thrift.Session { return p.Open(address) },
+		Open:           func(address string) thrift.Session { return thrift.Anonymous(p.Open(address), address) },
 		MaxMessageSize: int64(a.cfg.Limits.ThriftMessageSize),
 		Log:            m.log,
 	}

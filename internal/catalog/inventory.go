@@ -33,6 +33,8 @@ type Holding struct {
 	// Locations are the folders where it keeps files, as far as they are known: its own,
 	// those that its properties name, that of its metadata file, and those of its partitions.
 	Locations []string
+	// Borrower says that its metadata sets gc.enabled=false, as when it names another table's files.
+	Borrower bool
 }
 
 // Placement is a write that gives an object a location which it did not have.

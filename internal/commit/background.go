@@ -10,40 +10,8 @@ import (
 	"github.com/lakegate/lakegate/internal/ledger"
 )
 
-// Settler settles the doubts of a catalog that no request is working on:
-// those that outlived one, and those of processes that have stopped. Every
-// replica runs one; each step is safe to take twice.
-type Settler struct {
-	catalog *Catalog
-	due     map[string]time.Time // when to look again at each entry
-}
-
-// NewSettler returns the settler of c.
-func NewSettler(c *Catalog) *Settler { return &Settler{catalog: c} }
-
-// Tick takes one look at each doubt that is due. It never resends a write.
-func (s *Settler) Tick(ctx context.Context) error {
-	entries, err := s.catalog.ledger.Unsettled(ctx, s.catalog.name)
-	if err != nil {
-		return err
-	}
-	due := make(map[string]time.Time, len(entries))
-	for _, e := range entries {
-		if e.Holder != "" {
-			continue
-		}
-		if due[e.ID] = s.due[e.ID]; time.Now().Before(due[e.ID]) {
-			continue
-		}
-		longest := 10 * time.Second
-		if s.catalog.settle(ctx, e) == ledger.Abandoned {
-			longest = time.Minute // it can still land, but less and less likely
-		}
-		due[e.ID] = time.Now().Add(min(time.Since(e.Created)/8, longest))
-	}
-	s.due = due
-	return nil
-}
+// NewSettler returns the settler of c's doubts. It never resends a write.
+func NewSettler(c *Catalog) *ledger.Settler { return ledger.NewSettler(c.ledger, c.name, c.settle) }
 
 // settle runs one round on e, and returns its state afterwards.
 func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {

@@ -25,7 +25,7 @@ import (
 //     write starts again from the new pointer.
 //   - [InDoubt]: the file is kept, and the write goes in the ledger. The request
 //     looks for proof either way until the settle timeout, and failing that
-//     ends with errs.OutcomeUnknown and leaves the doubt to a [Settler].
+//     ends with errs.OutcomeUnknown and leaves the doubt to a [ledger.Settler].
 //
 // So a pointer never names a missing file, and no change is applied twice.
 // Once a file is written, a caller that hangs up no longer stops the write.
@@ -64,7 +64,7 @@ type Options struct {
 	Reader Reader
 	// Cache is the catalog's root. Metadata hangs under its folded namespace's key, and then its name.
 	Cache cache.Scope
-	// ReadOnly keeps a [Settler] from fencing. To refuse the writes of clients is a decorator's job.
+	// ReadOnly keeps a [ledger.Settler] from fencing. To refuse the writes of clients is a decorator's job.
 	ReadOnly        bool
 	Place           catalog.Placer
 	Ledger          *ledger.Ledger

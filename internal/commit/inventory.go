@@ -28,10 +28,15 @@ type surveyed = atomic.Pointer[map[Pointer]contents]
 type contents struct {
 	uuid      string
 	locations []string
+	borrower  bool
 }
 
 func contentsOf(v *version) contents {
-	return contents{v.metadata.UUID(), append(slices.Sorted(maps.Values(iceberg.NamedLocations(v.metadata))), folderOf(v.location))}
+	table, isTable := v.metadata.(*iceberg.Table)
+	return contents{
+		uuid: v.metadata.UUID(), borrower: isTable && table.Properties()["gc.enabled"] == "false",
+		locations: append(slices.Sorted(maps.Values(iceberg.NamedLocations(v.metadata))), folderOf(v.location)),
+	}
 }
 
 // Holding implements [catalog.Inventory].
@@ -48,7 +53,7 @@ func (c *Catalog) Holding(ctx context.Context, id names.ID) (h catalog.Holding, 
 		v, err := c.open(ctx, p.Kind, id, p)
 		if err == nil {
 			found := contentsOf(v)
-			h.UUID, h.Locations = found.uuid, found.locations
+			h.UUID, h.Locations, h.Borrower = found.uuid, found.locations, found.borrower
 		}
 		return err
 	})
@@ -91,7 +96,7 @@ func (c *Catalog) Holdings(ctx context.Context, depth catalog.Depth) ([]catalog.
 		}
 		holdings[i] = catalog.Holding{
 			ID: s.ID, Kind: s.Pointer.Kind, UUID: found[i].uuid, MetadataLocation: s.Pointer.Location,
-			Locations: slices.Concat(found[i].locations, s.Locations),
+			Locations: slices.Concat(found[i].locations, s.Locations), Borrower: found[i].borrower,
 		}
 	}
 	c.surveyed.Store(&now)
@@ -106,7 +111,7 @@ func (c *Catalog) lookInto(ctx context.Context, s Surveyed) (_ contents, lasting
 	}
 	if errs.Is(err, errs.NotFound) { // later commits may have deleted the file
 		if h, err := c.Holding(ctx, s.ID); err == nil && len(h.Locations) > 0 {
-			return contents{h.UUID, h.Locations}, false, nil
+			return contents{h.UUID, h.Locations, h.Borrower}, false, nil
 		}
 	}
 	if !errs.KindOf(err).Final() {

@@ -135,7 +135,7 @@ func (c *Catalog) planOne(ctx context.Context, e edit) (Swap, step, error) {
 		return Swap{}, step{}, err
 	}
 	swap := Swap{
-		ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location,
+		ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location, Written: s.unwritten,
 		UUID: s.next.metadata.UUID(), Snapshots: s.snapshots, Metadata: s.next.metadata,
 	}
 	if s.base != nil {

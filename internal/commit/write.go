@@ -49,6 +49,9 @@ type Swap struct {
 	Prev Pointer      `json:"prev"` // zero to create the object
 	Next string       `json:"next"` // Prev.Location to assert, within a transaction, that nothing moved
 
+	// Written says that this write made the file Next, which is litter if it is refused.
+	Written bool `json:"written,omitzero"`
+
 	// UUID and Snapshots are in Next, and show that it landed once it has left the log.
 	UUID      string                 `json:"uuid,omitzero"`
 	Snapshots []iceberg.SnapshotMark `json:"snapshots,omitzero"`

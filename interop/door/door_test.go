@@ -17,6 +17,7 @@ func TestHive2(t *testing.T) {
 	m := startMetastore(t, rig.Hive2)
 	m.run(t, "Clients", testClients)
 	m.run(t, "Events", testEvents)
+	m.run(t, "Grants", testGrants)
 	m.run(t, "Iceberg", testIceberg)
 	if rig.Full() {
 		m.run(t, "Spark", testSparkAgrees)
@@ -31,6 +32,7 @@ func TestHive3(t *testing.T) {
 	m.run(t, "Trino", testTrinoAgrees)
 	m.run(t, "Clients", testClients)
 	m.run(t, "Events", testEvents)
+	m.run(t, "Grants", testGrants)
 	m.run(t, "Iceberg", testIceberg)
 }
 
@@ -41,6 +43,7 @@ func TestHive4(t *testing.T) {
 	m.run(t, "PyIceberg", testPyIcebergWorks)
 	m.run(t, "Clients", testClients)
 	m.run(t, "Events", testEvents)
+	m.run(t, "Grants", testGrants)
 	if rig.Full() {
 		m.run(t, "Iceberg", testIceberg)
 		m.run(t, "Trino", testTrinoAgrees)

@@ -143,8 +143,11 @@ func receiptOf(versions ...catalog.Loaded) (r ledger.Receipt) {
 // reload returns a version of id or, as the spec allows once that file has been deleted, the latest.
 func (c *decorator) reload(ctx context.Context, kind catalog.Kind, id names.ID, location string) (catalog.Loaded, error) {
 	loaded, err := c.LoadVersion(ctx, kind, location)
-	if errs.Is(err, errs.NotFound) && kind == catalog.Table {
+	switch gone := errs.Is(err, errs.NotFound); {
+	case gone && kind == catalog.Table:
 		loaded, err = c.LoadTable(ctx, id, catalog.AllSnapshots)
+	case gone:
+		loaded, err = c.LoadView(ctx, id)
 	}
 	return unlessUnreadable(loaded, err)
 }

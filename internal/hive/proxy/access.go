@@ -16,15 +16,15 @@ type Access interface {
 	// Require fails with errs.Forbidden unless the caller is allowed, and records that.
 	Require(ctx context.Context, method string, need hive.Need) error
 	// Record notes how a write ended.
-	Record(ctx context.Context, method string, on hive.TableName, err error)
+	Record(ctx context.Context, method string, on []hive.TableName, err error)
 }
 
 type unrestricted struct{}
 
-func (unrestricted) Restriction(context.Context) string                    { return "" }
-func (unrestricted) Allows(context.Context, hive.Need) bool                { return true }
-func (unrestricted) Require(context.Context, string, hive.Need) error      { return nil }
-func (unrestricted) Record(context.Context, string, hive.TableName, error) {}
+func (unrestricted) Restriction(context.Context) string                      { return "" }
+func (unrestricted) Allows(context.Context, hive.Need) bool                  { return true }
+func (unrestricted) Require(context.Context, string, hive.Need) error        { return nil }
+func (unrestricted) Record(context.Context, string, []hive.TableName, error) {}
 
 // authorize checks a call while its arguments are the client's.
 func (c *call) authorize(ctx context.Context) error {

@@ -15,16 +15,16 @@ func (c *call) recordedWrite(ctx context.Context) (wire.Struct, error) {
 	if !c.method.ChangesObjects() {
 		return c.write(ctx)
 	}
-	var subject hive.TableName
-	if named := c.method.Args.Names(c.args); len(named) > 0 {
-		subject = named[0].Normal()
+	var objects []hive.TableName
+	for _, need := range c.method.Needs(c.args) {
+		objects = append(objects, need.On)
 	}
 	reply, err := c.write(ctx)
 	outcome := cmp.Or(err, c.Client.Thrown(c.method, reply))
 	if _, unanswered := errors.AsType[*hive.UnansweredError](err); unanswered {
 		outcome = errs.OutcomeUnknown.Errorf("%w", err)
 	}
-	c.Access.Record(ctx, c.method.Name(), subject, outcome)
+	c.Access.Record(ctx, c.method.Name(), objects, outcome)
 	return reply, err
 }
 
