@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,10 +15,10 @@ import (
 	"github.com/lakegate/lakegate/internal/config"
 )
 
-// Listen opens the HTTP listener. There is no authentication, so an address
-// other than loopback is refused, before anything is bound, unless insecure.
-func Listen(address string, insecure bool) (net.Listener, error) {
-	return listen(address, insecure, "give --insecure")
+// Listen opens the HTTP listener. Without authentication, an address other
+// than loopback is refused, before anything is bound, unless insecure.
+func Listen(cfg *config.Config, insecure bool) (net.Listener, error) {
+	return listen(cfg.Listen, insecure || cfg.Auth != nil, "add an auth section, or give --insecure")
 }
 
 func listen(address string, insecure bool, override string) (net.Listener, error) {
@@ -33,7 +34,8 @@ func listen(address string, insecure bool, override string) (net.Listener, error
 
 // Serve answers on listener, and on every thrift_listen, until ctx ends or one
 // of them fails. It then finishes the requests in flight. insecure is as for [Listen].
-func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool) error {
+// Each of hangups reopens the audit log.
+func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool, hangups <-chan os.Signal) error {
 	doors, err := a.openDoors(insecure)
 	if err != nil {
 		return err
@@ -44,22 +46,37 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool) e
 		d.server.Log.Info("serving the Hive Metastore API", "uri", "thrift://"+d.listener.Addr().String())
 		servers.Go(func() error { return d.server.Serve(ctx, d.listener) })
 	}
-	servers.Go(func() error { return a.serveHTTP(ctx, listener) })
-	return servers.Wait()
+	servers.Go(func() error { return a.serveHTTP(ctx, listener, insecure) })
+	for {
+		select {
+		case <-ctx.Done():
+			return servers.Wait()
+		case <-hangups:
+			if err := a.ReopenAudit(); err != nil {
+				a.log.Error("the audit log could not be reopened, so the old file stays in use", "error", err)
+			}
+		}
+	}
 }
 
-func (a *App) serveHTTP(ctx context.Context, listener net.Listener) error {
+func (a *App) serveHTTP(ctx context.Context, listener net.Listener, insecure bool) error {
 	server := &http.Server{
-		Handler:           a,
+		Handler:           a.underOwnNames(insecure),
+		TLSConfig:         a.identity.tls.Clone(),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
+	scheme, serve := "http", server.Serve
+	if server.TLSConfig != nil {
+		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	a.log.Info("serving Iceberg REST", "url", "http://"+listener.Addr().String())
+	go func() { failed <- serve(listener) }()
+	a.log.Info("serving Iceberg REST", "url", scheme+"://"+listener.Addr().String())
+	a.warnOfClearText(listener.Addr())
 
 	select {
 	case err := <-failed:

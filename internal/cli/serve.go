@@ -2,6 +2,9 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,13 +31,17 @@ and serve a metastore's catalog to Hive's clients as well.`,
   lakegate serve --config lakegate.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP) // at once, since by default one ends the process
+			defer signal.Stop(hangups)
+
 			cfg, err := config.Load(file, flags)
 			if err != nil && file == "" {
 				return usageError{err}
 			} else if err != nil {
 				return err
 			}
-			listener, err := app.Listen(cfg.Listen, insecure)
+			listener, err := app.Listen(cfg, insecure)
 			if err != nil {
 				return err
 			}
@@ -43,7 +50,7 @@ and serve a metastore's catalog to Hive's clients as well.`,
 			if err != nil {
 				return err
 			}
-			return errors.Join(server.Serve(cmd.Context(), listener, insecure), server.Close())
+			return errors.Join(server.Serve(cmd.Context(), listener, insecure, hangups), server.Close())
 		},
 	}
 	f := cmd.Flags()

@@ -1,0 +1,25 @@
+package app
+
+import (
+	"crypto/tls"
+	"net"
+	"strings"
+)
+
+// metastoreTLS returns nil for a metastore that is reached in clear text.
+func (a *App) metastoreTLS(*mount) (func() *tls.Config, error) { return nil, nil }
+
+// thriftTLS returns nil for a Thrift listener that serves in clear text.
+func (a *App) thriftTLS(m *mount) *tls.Config {
+	if !m.cfg.ThriftTLS {
+		return nil
+	}
+	return a.identity.tls
+}
+
+func (a *App) warnOfClearText(addr net.Addr) {
+	tcp, ok := addr.(*net.TCPAddr)
+	if ok && !tcp.IP.IsLoopback() && a.cfg.Auth != nil && a.cfg.TLS == nil && !strings.HasPrefix(a.cfg.PublicURL, "https:") {
+		a.log.Warn("secrets and tokens cross the network in clear text: set tls, or an https public_url if a proxy adds TLS")
+	}
+}
