@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,6 +54,7 @@ func limit(r config.Rates) objstore.Policy {
 
 func openDriver(s config.Storage, log *slog.Logger) (objstore.Driver, error) {
 	wire, chain := transport.Options{CAFile: s.CAFile}, s.Credentials == config.DefaultCredentials
+	vend := cmp.Or(s.Vend, &config.Vend{})
 	switch s.Location.Scheme {
 	case objstore.SchemeS3:
 		return s3.New(s3.Options{
@@ -60,11 +62,12 @@ func openDriver(s config.Storage, log *slog.Logger) (objstore.Driver, error) {
 			AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey, SessionToken: s.SessionToken,
 			WebIdentityToken: s.WebIdentityToken, Credentials: s.Credentials,
 			RoleARN: s.RoleARN, ExternalID: s.ExternalID, STSEndpoint: s.STSEndpoint,
+			VendRoleARN: vend.RoleARN, VendSTSEndpoint: vend.STSEndpoint,
 			Transport: wire, Renewal: s.Renewal.Policy(), Logger: log,
 		})
 	case objstore.SchemeAzure:
 		return azure.New(azure.Options{
-			Store: s.Location, Endpoint: s.Endpoint,
+			Store: s.Location, Endpoint: s.Endpoint, VendWholeContainer: vend.WholeContainer,
 			Credentials: azure.Credentials{
 				AccountKey: s.AccountKey, SASToken: s.SASToken, Default: chain,
 				TenantID: s.TenantID, ClientID: s.ClientID, ClientSecret: s.ClientSecret, AuthorityHost: s.AuthorityHost,
@@ -73,7 +76,7 @@ func openDriver(s config.Storage, log *slog.Logger) (objstore.Driver, error) {
 		})
 	case objstore.SchemeGCS:
 		return gcs.New(gcs.Options{
-			Store: s.Location, Endpoint: s.Endpoint,
+			Store: s.Location, Endpoint: s.Endpoint, Vends: s.Vend != nil, STSEndpoint: vend.STSEndpoint,
 			Credentials: gcs.Credentials{ServiceAccountKey: s.ServiceAccountKey, Default: chain},
 			Transport:   wire, Renewal: s.Renewal.Policy(), Logger: log,
 		})

@@ -1,12 +1,61 @@
 package app
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/vend"
 )
 
-type vending struct{}
+// vendedCacheSize holds several thousand credentials.
+const vendedCacheSize = 16 << 20
 
-func (a *App) openVending(*objstore.Client) error { return nil }
+type vending struct {
+	cache *cache.Cache // apart from the metadata's, which may be off, and which a refresh empties
+	roots []string
+}
 
-func (a *App) vended(_ *mount, c catalog.Catalog) catalog.Catalog { return c }
+func (a *App) openVending(*objstore.Client) error {
+	size := int64(0)
+	for _, s := range a.cfg.Storage {
+		if s.Vend == nil {
+			continue
+		}
+		size = vendedCacheSize
+		if s.Vend.WholeContainer {
+			a.log.Warn("vend.whole_container is set: the credential for one table opens the whole container", "prefix", s.Prefix)
+		}
+	}
+	a.vending.cache = cache.New(size)
+	for _, c := range a.cfg.Catalogs {
+		a.vending.roots = append(a.vending.roots, (&mount{cfg: c}).locations()...)
+	}
+	return nil
+}
+
+func (a *App) vended(m *mount, c catalog.Catalog) catalog.Catalog {
+	opts := vend.Options{Name: m.name, ReadOnly: m.cfg.ReadOnly, Files: m.files, Roots: a.vending.roots, Cache: a.vending.cache.NewRoot(), Log: m.log}
+	for _, s := range a.cfg.Storage {
+		serves := func(location string) bool {
+			outer, _ := a.cfg.StorageFor(location)
+			return outer.Location == s.Location || objstore.Within(location, s.Prefix)
+		}
+		if slices.ContainsFunc(m.locations(), serves) {
+			opts.Stores = append(opts.Stores, storeOf(s))
+		}
+	}
+	return vend.Wrap(c, opts)
+}
+
+func storeOf(s config.Storage) vend.Store {
+	v := cmp.Or(s.Vend, &config.Vend{})
+	return vend.Store{
+		Prefix: s.Location, TTL: time.Duration(v.TTL), Endpoint: cmp.Or(v.ClientEndpoint, s.Endpoint),
+		Region: s.Region, PathStyle: s.PathStyle, WholeContainer: v.WholeContainer,
+	}
+}

@@ -52,6 +52,7 @@ type Remote struct {
 	CAFile      string  `yaml:"ca_file"`
 	Credentials string  `yaml:"credentials"`
 	Renewal     Renewal `yaml:"renewal"`
+	Vend        *Vend   `yaml:"vend"`
 }
 
 // S3 holds the keys that only an s3:// prefix takes.
@@ -105,6 +106,10 @@ func (s Storage) Settings() map[string]string {
 				if !value.IsZero() {
 					add(path+key+".", value.Addr().Interface())
 				}
+			case *Vend:
+				if v != nil {
+					add(path+key+".", v)
+				}
 			case Duration:
 				settings[path+key] = time.Duration(v).String()
 			default:
@@ -149,6 +154,7 @@ func (c *Config) validateStorage(r *report) {
 		checkEndpoint(r, path+".sts_endpoint", s.STSEndpoint, "https", "http")
 		checkEndpoint(r, path+".authority_host", s.AuthorityHost, "https")
 		s.validateCredential(r, path)
+		s.validateVend(r, path+".vend")
 		s.Renewal.inherit(r, path+".renewal", c.Renewal)
 	}
 }

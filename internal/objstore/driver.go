@@ -91,12 +91,13 @@ const (
 	OpCompleteUpload Op = "complete_upload"
 	OpAbortUpload    Op = "abort_upload"
 	OpMakeFolder     Op = "make_folder"
+	OpVend           Op = "vend"
 )
 
 // Writes reports whether op changes the store.
 func (op Op) Writes() bool {
 	switch op {
-	case OpGet, OpStat, OpList, OpListUploads, OpLifecycle, OpVersioning:
+	case OpGet, OpStat, OpList, OpListUploads, OpLifecycle, OpVersioning, OpVend:
 		return false
 	default:
 		return true

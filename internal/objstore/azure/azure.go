@@ -19,7 +19,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -38,13 +37,18 @@ type Options struct {
 	Renewal     credential.Policy
 	Transport   transport.Options
 	Logger      *slog.Logger // of renewals
+	// VendWholeContainer makes a vended SAS open the container, whatever its scope.
+	VendWholeContainer bool
 }
 
 // Driver speaks to one container.
 type Driver struct {
 	objstore.Lacking
-	source session.Source[*container.Client]
+	source session.Source[api]
 	http   *http.Client
+
+	container          string
+	vendWholeContainer bool
 }
 
 var _ objstore.Driver = (*Driver)(nil)
@@ -57,14 +61,17 @@ func New(opts Options) (*Driver, error) {
 	}
 	account, _, _ := strings.Cut(opts.Store.Host, ".")
 	endpoint := strings.TrimSuffix(cmp.Or(opts.Endpoint, "https://"+opts.Store.Host), "/")
-	c := &connector{Credentials: opts.Credentials, account: account, url: endpoint + "/" + url.PathEscape(opts.Store.Bucket), http: client}
+	c := &connector{Credentials: opts.Credentials, account: account, endpoint: endpoint, url: endpoint + "/" + url.PathEscape(opts.Store.Bucket), http: client}
 	manager := credential.NewManager(c.provider(), credential.Options{
 		Name:    opts.Store.String(),
 		Policy:  opts.Renewal,
 		Secrets: []credential.Secret{c.AccountKey, c.SASToken, c.ClientSecret},
 		Log:     opts.Logger,
 	})
-	return &Driver{source: session.Source[*container.Client]{Manager: manager, Classify: classify}, http: client}, nil
+	return &Driver{
+		source: session.Source[api]{Manager: manager, Classify: classify}, http: client,
+		container: opts.Store.Bucket, vendWholeContainer: opts.VendWholeContainer,
+	}, nil
 }
 
 // Close stops renewal and releases connections.
@@ -87,7 +94,7 @@ func (d *Driver) onBlob(ctx context.Context, key string, request func(*blockblob
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	return d.source.Do(ctx, func(c *container.Client) error { return request(c.NewBlockBlobClient(key)) })
+	return d.source.Do(ctx, func(c api) error { return request(c.NewBlockBlobClient(key)) })
 }
 
 // checkKey refuses what would name something else: Azure reads a backslash as a slash.

@@ -37,13 +37,19 @@ type Credentials struct {
 	Default bool
 }
 
-type login = session.Session[*container.Client]
+// api is the container under one credential.
+type api struct {
+	*container.Client
+	sign signer // nil if the credential cannot make a SAS
+}
+
+type login = session.Session[api]
 
 // connector makes a client of one container from a credential.
 type connector struct {
 	Credentials
-	account, url string
-	http         *http.Client
+	account, endpoint, url string
+	http                   *http.Client
 }
 
 func (c *connector) provider() credential.Provider[login] {
@@ -64,7 +70,7 @@ func (c *connector) provider() credential.Provider[login] {
 
 func (c *connector) anonymously() (login, error) {
 	client, err := container.NewClientWithNoCredential(c.url, c.options())
-	return login{Client: client}, err
+	return login{Client: api{Client: client}}, err
 }
 
 func (c *connector) withKey() (login, error) {
@@ -72,12 +78,12 @@ func (c *connector) withKey() (login, error) {
 	if err != nil {
 		return login{}, fmt.Errorf("account_key: %w", err)
 	}
-	signer, err := container.NewSharedKeyCredential(c.account, key)
+	shared, err := container.NewSharedKeyCredential(c.account, key)
 	if err != nil {
 		return login{}, errors.New("account_key is not base64")
 	}
-	client, err := container.NewClientWithSharedKeyCredential(c.url, signer, c.options())
-	return login{Client: client, Secrets: []string{key}}, err
+	client, err := container.NewClientWithSharedKeyCredential(c.url, shared, c.options())
+	return login{Client: api{client, keySigner(shared)}, Secrets: []string{key}}, err
 }
 
 // withSAS gives the manager no expiry: reading the same token again cannot extend it.
@@ -96,7 +102,7 @@ func (c *connector) withSAS() (login, error) {
 	signature := strings.ReplaceAll(query.Get("sig"), " ", "+") // it is base64, and was not escaped
 	query.Set("sig", signature)
 	client, err := container.NewClientWithNoCredential(c.url+"?"+query.Encode(), c.options())
-	return login{Client: client, Secrets: []string{signature}}, err
+	return login{Client: api{Client: client}, Secrets: []string{signature}}, err
 }
 
 func (c *connector) withToken(ctx context.Context, client *http.Client) (login, time.Time, error) {
@@ -111,7 +117,8 @@ func (c *connector) withToken(ctx context.Context, client *http.Client) (login, 
 		return login{}, time.Time{}, err
 	}
 	store, err := container.NewClient(c.url, fixedToken(token), c.options())
-	return login{Client: store, Secrets: []string{token.Token}}, token.ExpiresOn, err
+	sign, signErr := c.delegatingSigner(fixedToken(token))
+	return login{Client: api{store, sign}, Secrets: []string{token.Token}}, token.ExpiresOn, errors.Join(err, signErr)
 }
 
 // identity turns off instance discovery, which asks the public cloud to vouch

@@ -35,8 +35,8 @@ func (d *Driver) DeleteBatch(ctx context.Context, keys []string) (map[string]err
 	if len(sent) == 0 {
 		return failed, nil
 	}
-	err := d.source.DoBatch(ctx, func(c *container.Client, classify func(error) error) error {
-		items, err := submit(ctx, c, sent)
+	err := d.source.DoBatch(ctx, func(c api, classify func(error) error) error {
+		items, err := submit(ctx, c.Client, sent)
 		for _, item := range items {
 			switch {
 			case item.ContentID == nil:

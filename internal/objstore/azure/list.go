@@ -33,8 +33,8 @@ func (d *Driver) List(ctx context.Context, query objstore.ListQuery) (page objst
 	if query.Shallow {
 		list = listShallow
 	}
-	err = d.source.Do(ctx, func(c *container.Client) error {
-		page, err = list(ctx, c, opts)
+	err = d.source.Do(ctx, func(c api) error {
+		page, err = list(ctx, c.Client, opts)
 		return err
 	})
 	return page, err

@@ -30,7 +30,8 @@ type Credentials struct {
 type api struct {
 	*storage.Service
 	// http serves resumable uploads, which the SDK offers only as a loop of its own.
-	http *http.Client
+	http  *http.Client
+	token *oauth2.Token
 }
 
 type login = session.Session[api]
@@ -38,8 +39,8 @@ type login = session.Session[api]
 // connector makes a client of one endpoint from a credential.
 type connector struct {
 	Credentials
-	endpoint string
-	http     *http.Client
+	endpoint, scope string
+	http            *http.Client
 }
 
 func (c *connector) provider() credential.Provider[login] {
@@ -47,7 +48,7 @@ func (c *connector) provider() credential.Provider[login] {
 		return credential.OverHTTP(c.http, c.withToken)
 	}
 	return func(ctx context.Context) (login, time.Time, error) {
-		l, err := c.connect(ctx, "")
+		l, err := c.connect(ctx, &oauth2.Token{})
 		return l, time.Time{}, err
 	}
 }
@@ -69,35 +70,35 @@ func (c *connector) withToken(ctx context.Context, client *http.Client) (login, 
 	if token.AccessToken == "" {
 		return login{}, time.Time{}, errors.New("the token endpoint's reply holds no token")
 	}
-	l, err := c.connect(ctx, token.AccessToken)
+	l, err := c.connect(ctx, token)
 	return l, token.Expiry, err
 }
 
 func (c *connector) tokenSource(ctx context.Context) (oauth2.TokenSource, error) {
 	if c.Default {
-		return google.DefaultTokenSource(ctx, storage.DevstorageReadWriteScope)
+		return google.DefaultTokenSource(ctx, c.scope)
 	}
 	key, err := c.ServiceAccountKey.Reveal()
 	if err != nil {
 		return nil, fmt.Errorf("service_account_key: %w", err)
 	}
-	account, err := google.JWTConfigFromJSON([]byte(key), storage.DevstorageReadWriteScope)
+	account, err := google.JWTConfigFromJSON([]byte(key), c.scope)
 	if err != nil { // which may quote the key
 		return nil, errors.New(`service_account_key is not the JSON of a key whose type is "service_account"`)
 	}
 	return account.TokenSource(ctx), nil
 }
 
-func (c *connector) connect(ctx context.Context, token string) (login, error) {
+func (c *connector) connect(ctx context.Context, token *oauth2.Token) (login, error) {
 	client := *c.http
-	client.Transport = &bearer{token: token, base: c.http.Transport}
+	client.Transport = &bearer{token: token.AccessToken, base: c.http.Transport}
 	service, err := storage.NewService(ctx,
 		option.WithHTTPClient(&client),
 		option.WithoutAuthentication(), // or the SDK looks for credentials of its own
 		option.WithEndpoint(c.endpoint+"/storage/v1/"),
 		option.WithLogger(slog.New(slog.DiscardHandler)), // or the environment can have it log requests
 	)
-	return login{Client: api{Service: service, http: &client}, Secrets: []string{token}}, err
+	return login{Client: api{Service: service, http: &client, token: token}, Secrets: []string{token.AccessToken}}, err
 }
 
 // bearer adds the headers that the SDK is not told of.

@@ -38,7 +38,7 @@ func classify(err error) (failure *objstore.Error, rejected bool) {
 			failure.Kind = errs.NotFound
 		}
 	}
-	return failure, reply.Code == http.StatusUnauthorized
+	return failure, reply.Code == http.StatusUnauthorized || reason == "invalid_grant" // as the token exchange says it
 }
 
 // onObject refines the failure of a request that names an object. Emulators say

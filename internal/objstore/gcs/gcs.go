@@ -38,14 +38,17 @@ type Options struct {
 	Renewal     credential.Policy
 	Transport   transport.Options
 	Logger      *slog.Logger // of renewals
+	// Vends asks for a token that can be downscoped, at STSEndpoint: by default Endpoint, or else Google's.
+	Vends       bool
+	STSEndpoint string
 }
 
 // Driver speaks to one bucket.
 type Driver struct {
 	objstore.Lacking
-	bucket, endpoint string
-	source           session.Source[api]
-	http             *http.Client
+	bucket, endpoint, stsEndpoint string
+	source                        session.Source[api]
+	http                          *http.Client
 }
 
 var _ objstore.Driver = (*Driver)(nil)
@@ -57,7 +60,10 @@ func New(opts Options) (*Driver, error) {
 		return nil, err
 	}
 	endpoint := strings.TrimSuffix(cmp.Or(opts.Endpoint, "https://storage.googleapis.com"), "/")
-	c := &connector{Credentials: opts.Credentials, endpoint: endpoint, http: client}
+	c := &connector{Credentials: opts.Credentials, endpoint: endpoint, http: client, scope: storage.DevstorageReadWriteScope}
+	if opts.Vends {
+		c.scope = storage.CloudPlatformScope
+	}
 	manager := credential.NewManager(c.provider(), credential.Options{
 		Name:    opts.Store.String(),
 		Policy:  opts.Renewal,
@@ -66,7 +72,8 @@ func New(opts Options) (*Driver, error) {
 	})
 	return &Driver{
 		bucket: opts.Store.Bucket, endpoint: endpoint, http: client,
-		source: session.Source[api]{Manager: manager, Classify: classify},
+		stsEndpoint: strings.TrimSuffix(cmp.Or(opts.STSEndpoint, opts.Endpoint, "https://sts.googleapis.com"), "/"),
+		source:      session.Source[api]{Manager: manager, Classify: classify},
 	}, nil
 }
 

@@ -110,13 +110,7 @@ func (o Options) assumeRole(ctx context.Context, keys aws.Credentials) (aws.Cred
 		return aws.Credentials{}, err
 	}
 	defer httpClient.CloseIdleConnections()
-	client := sts.New(sts.Options{
-		Region:       o.region(),
-		BaseEndpoint: optional(cmp.Or(o.STSEndpoint, o.Endpoint)),
-		Credentials:  credentials.StaticCredentialsProvider{Value: keys},
-		HTTPClient:   httpClient,
-		Retryer:      aws.NopRetryer{},
-	})
+	client := sts.New(o.stsOptions("", httpClient), func(o *sts.Options) { o.Credentials = credentials.StaticCredentialsProvider{Value: keys} })
 	if webToken != "" {
 		out, err := client.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
 			RoleArn: &o.RoleARN, RoleSessionName: new(roleSessionName), WebIdentityToken: &webToken,
@@ -133,6 +127,16 @@ func (o Options) assumeRole(ctx context.Context, keys aws.Credentials) (aws.Cred
 		return aws.Credentials{}, errors.New(credential.Redact(err.Error(), secretsOf(keys)...))
 	}
 	return sessionKeys(out.Credentials)
+}
+
+// stsOptions are those of a client of endpoint, or if that is empty, of the store's own STS.
+func (o Options) stsOptions(endpoint string, httpClient *http.Client) sts.Options {
+	return sts.Options{
+		Region:       o.region(),
+		BaseEndpoint: optional(cmp.Or(endpoint, o.STSEndpoint, o.Endpoint)),
+		HTTPClient:   httpClient,
+		Retryer:      aws.NopRetryer{},
+	}
 }
 
 func sessionKeys(issued *ststypes.Credentials) (aws.Credentials, error) {

@@ -33,6 +33,9 @@ type Options struct {
 	ExternalID  credential.Secret
 	STSEndpoint string // Endpoint by default
 
+	// VendRoleARN is the role of vended keys, and VendSTSEndpoint where to assume it: by default, as for RoleARN.
+	VendRoleARN, VendSTSEndpoint string
+
 	Transport transport.Options
 	Renewal   credential.Policy
 	Logger    *slog.Logger // of renewals

@@ -30,7 +30,7 @@ func send[In, Out any](ctx context.Context, d *Driver, call method[In, Out], in 
 
 // rejections are the codes by which stores refuse a credential, as opposed to what it asks for.
 var rejections = []string{
-	"ExpiredToken", "ExpiredTokenException", "InvalidAccessKeyId", "InvalidToken",
+	"ExpiredToken", "ExpiredTokenException", "InvalidAccessKeyId", "InvalidClientTokenId", "InvalidToken",
 	"SecurityTokenExpired", "SignatureDoesNotMatch", "TokenRefreshRequired",
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/lakegate/lakegate/internal/errs"
@@ -24,6 +25,9 @@ type Driver struct {
 	http   *http.Client
 	bucket *string
 	source session.Source[signer]
+
+	sts      *sts.Client
+	vendRole string
 }
 
 var _ objstore.Driver = (*Driver)(nil)
@@ -48,8 +52,11 @@ func New(opts Options) (*Driver, error) {
 		ResponseChecksumValidation:   aws.ResponseChecksumValidationWhenRequired,
 		ContinueHeaderThresholdBytes: -1,
 	})
-	source := session.Source[signer]{Manager: newManager(opts), Classify: classify}
-	return &Driver{api: api, http: httpClient, bucket: new(opts.Bucket), source: source}, nil
+	return &Driver{
+		api: api, http: httpClient, bucket: new(opts.Bucket),
+		source: session.Source[signer]{Manager: newManager(opts), Classify: classify},
+		sts:    sts.New(opts.stsOptions(opts.VendSTSEndpoint, httpClient)), vendRole: opts.VendRoleARN,
+	}, nil
 }
 
 // Traits implements [objstore.Driver].
