@@ -29,3 +29,10 @@ CREATE TABLE dropped_tables (
 );
 CREATE INDEX dropped_tables_by_state ON dropped_tables (catalog, state, dropped_at);
 CREATE INDEX dropped_tables_by_uuid ON dropped_tables (uuid);
+
+CREATE TABLE expiries (
+    catalog           TEXT COLLATE "C" NOT NULL,
+    uuid              TEXT COLLATE "C" NOT NULL,
+    metadata_location TEXT NOT NULL,
+    PRIMARY KEY (catalog, uuid)
+);

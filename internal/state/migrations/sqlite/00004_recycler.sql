@@ -33,3 +33,11 @@ CREATE TABLE dropped_tables (
 ) STRICT;
 CREATE INDEX dropped_tables_by_state ON dropped_tables (catalog, state, dropped_at);
 CREATE INDEX dropped_tables_by_uuid ON dropped_tables (uuid);
+
+-- The version from which an expiry is removing snapshots, until their files are gone.
+CREATE TABLE expiries (
+    catalog           TEXT NOT NULL,
+    uuid              TEXT NOT NULL,
+    metadata_location TEXT NOT NULL,
+    PRIMARY KEY (catalog, uuid)
+) STRICT;
