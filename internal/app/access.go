@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -8,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/audit"
 	"github.com/lakegate/lakegate/internal/auth/guard"
+	"github.com/lakegate/lakegate/internal/auth/territory"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/server/admin"
@@ -15,9 +17,10 @@ import (
 
 // access is what callers may do, and the record of what they did.
 type access struct {
-	guard  *guard.Guard  // of the whole server; nil with neither auth nor audit
-	audit  *audit.Log    // nil without audit
-	routes []admin.Route // of the admin API; parts add theirs as they open
+	guard     *guard.Guard // of the whole server; nil with neither auth nor audit
+	audit     *audit.Log   // nil without audit
+	territory *territory.Map
+	routes    []admin.Route // of the admin API; parts add theirs as they open
 }
 
 func (a *App) openAccess() error {
@@ -31,7 +34,7 @@ func (a *App) openAccess() error {
 		}
 		a.closers = append(a.closers, a.access.audit)
 	}
-	a.access.guard = guard.New(grants, a.access.audit)
+	a.access.guard, a.access.territory = guard.New(grants, a.access.audit), territory.New(a.log)
 	return nil
 }
 
@@ -60,9 +63,22 @@ func (a *App) ReopenAudit() error { return a.access.audit.Reopen() }
 // guardOf returns nil, which allows everything, if there is neither auth nor audit.
 func (a *App) guardOf(m *mount) *guard.Guard { return a.access.guard.In(m.name) }
 
-func (a *App) guarded(_ *mount, c catalog.Catalog) catalog.Catalog { return c }
+func (a *App) guarded(m *mount, c catalog.Catalog) catalog.Catalog {
+	return guard.Wrap(c, a.guardOf(m))
+}
 
-func (a *App) checkingLocations(*mount) catalog.Placer { return nil }
+// checkingLocations returns nil without auth, since anyone may then write every table.
+func (a *App) checkingLocations(m *mount) catalog.Placer {
+	if a.cfg.Auth == nil {
+		return nil
+	}
+	return a.access.territory.Add(territory.Catalog{
+		Name: m.name, Guard: a.guardOf(m), Rule: m.rule, Roots: m.locations(),
+		Holdings: func(ctx context.Context) ([]catalog.Holding, error) {
+			return m.inventory.Holdings(ctx, catalog.ToTables)
+		},
+	})
+}
 
 func (a *App) adminHandler() http.Handler {
 	metrics := promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{})

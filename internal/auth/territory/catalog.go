@@ -1,0 +1,122 @@
+package territory
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/auth/guard"
+	"github.com/lakegate/lakegate/internal/cache"
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/names"
+)
+
+// Catalog is one catalog's part of the [Map].
+type Catalog struct {
+	Name  string
+	Guard *guard.Guard
+	Rule  *names.Rule
+	// Roots are its location and allowed locations. With none, it may have tables anywhere.
+	Roots []string
+	// Holdings asks the source afresh for all whose files are still wanted.
+	Holdings func(context.Context) ([]catalog.Holding, error)
+}
+
+type site struct {
+	Catalog
+	roots   []folder
+	surveys cache.Shared[[]catalog.Holding]
+}
+
+// near reports whether s may have anything at, inside or above a wish.
+func (s *site) near(wishes []wish) bool {
+	return len(s.roots) == 0 || slices.ContainsFunc(wishes, func(w wish) bool { return slices.ContainsFunc(s.roots, w.overlaps) })
+}
+
+// checkRoots refuses a folder into which objects that do not exist yet would be put. The caller may not write all of s.
+func (s *site) checkRoots(ctx context.Context, c *claim) error {
+	for _, w := range c.wishes {
+		for _, root := range s.roots {
+			if w.holds(root) {
+				return w.refuse("at or above the folder of a catalog")
+			}
+			ns, isDefault := w.defaultOf(root)
+			if isDefault && (c.id.Name != "" || !s.allows(ctx, auth.Write, names.ID{Namespace: ns})) {
+				return w.refuse("the default folder of a namespace")
+			}
+		}
+	}
+	return nil
+}
+
+// checkHolder refuses a claim on the folders of one of the source's objects. The caller may not write all of s.
+func (s *site) checkHolder(ctx context.Context, c *claim, holder names.ID, folders []folder) error {
+	for _, w := range c.wishes {
+		switch {
+		case holder.Name != "":
+			if slices.ContainsFunc(folders, w.overlaps) && !s.allows(ctx, auth.Write, holder) {
+				return w.refuse("at, inside or above the files of " + s.describe(ctx, holder))
+			}
+		case !slices.ContainsFunc(folders, w.holds):
+		case c.id.Name != "": // even in the caller's own: whoever reads this table would read all later ones
+			return w.refuse("at or above the folder of a namespace")
+		case !s.allows(ctx, auth.Write, holder):
+			return w.refuse("at or above the folder of a namespace that the caller may not write")
+		}
+	}
+	return nil
+}
+
+// allows is false for a hidden object, which has no name for a grant to cover.
+func (s *site) allows(ctx context.Context, level auth.Level, id names.ID) bool {
+	path, visible := s.localPath(id)
+	return visible && s.Guard.Allows(ctx, level, path...)
+}
+
+// describe names a table only to those who may read it.
+func (s *site) describe(ctx context.Context, id names.ID) string {
+	if !s.allows(ctx, auth.Read, id) {
+		return "a table that the caller may not write"
+	}
+	path, _ := s.localPath(id)
+	return names.Format(slices.Insert(path, 0, s.Name)...) + ", which the caller may not write"
+}
+
+func (s *site) localPath(id names.ID) (path []string, visible bool) {
+	for i, source := range guard.Path(id) {
+		scope := s.Rule.Namespaces(id.Namespace[:i])
+		if i == len(id.Namespace) {
+			scope = s.Rule.Tables(id.Namespace)
+		}
+		local, visible := scope.Local(source)
+		if !visible || s.Rule.Key(scope.Source(local).Name) != s.Rule.Key(source) { // a rename has taken its name
+			return nil, false
+		}
+		path = append(path, local)
+	}
+	return path, true
+}
+
+// A wish is one of the locations of a placement.
+type wish struct {
+	folder
+	field string
+}
+
+func wishFor(field, location string) (wish, error) {
+	f, err := folderOf(location)
+	if err == nil && slices.Contains(strings.Split(location, "/"), "..") {
+		err = errs.Invalid.Errorf(`location %q has a ".." part`, location)
+	}
+	if err != nil {
+		return wish{}, errs.Invalid.Errorf("%s: %w", field, err)
+	}
+	return wish{f, field}, nil
+}
+
+// refuse does not repeat the location, which may come from a file that the caller cannot read.
+func (w wish) refuse(where string) error {
+	return errs.Forbidden.Errorf("%s: is %s; choose a folder of its own", w.field, where)
+}
