@@ -14,6 +14,12 @@ const (
 	propDeleteAfterCommit = "write.metadata.delete-after-commit.enabled"
 	propViewHistory       = "version.history.num-entries"
 	propDropDialect       = "replace.drop-dialect.allowed"
+	propGC                = "gc.enabled"
+	propEncryptionKey     = "encryption.key-id"
+	propMaxSnapshotAge    = "history.expire.max-snapshot-age-ms"
+	propMinSnapshots      = "history.expire.min-snapshots-to-keep"
+	propMaxRefAge         = "history.expire.max-ref-age-ms"
+	propMaxFlinkAge       = "lakegate.expire.max-flink-checkpoint-age-ms"
 )
 
 var locationProperties = []string{
@@ -35,6 +41,19 @@ func (p properties) integer(key string, fallback int) (int, error) {
 		return 0, invalid("property %s must be an integer, not %q", key, text)
 	}
 	return int(n), nil
+}
+
+// milliseconds reads an age, which cannot be negative.
+func (p properties) milliseconds(key string, fallback int64) (int64, error) {
+	text, ok := p[key]
+	if !ok {
+		return fallback, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 {
+		return 0, invalid("property %s must be a number of milliseconds, not %q", key, text)
+	}
+	return n, nil
 }
 
 // checkFileSettings refuses what would stop any writer from storing metadata.

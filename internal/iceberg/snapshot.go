@@ -17,6 +17,25 @@ const (
 type Snapshot struct {
 	ID, TimestampMS int64
 	Summary         map[string]string // without "operation"
+	ParentID        *int64            // which may have expired
+
+	ManifestList string
+	Manifests    []string // in format 1, perhaps in place of the list
+	KeyID        string   // of the key that encrypts the list
+}
+
+func decodeSnapshot(e snapshotEntry) Snapshot {
+	s := unmarshal[struct {
+		ID           int64             `json:"snapshot-id"`
+		TimestampMS  int64             `json:"timestamp-ms"`
+		Summary      map[string]string `json:"summary"`
+		ParentID     *int64            `json:"parent-snapshot-id"`
+		ManifestList string            `json:"manifest-list"`
+		Manifests    []string          `json:"manifests"`
+		KeyID        string            `json:"key-id"`
+	}](e.json)
+	delete(s.Summary, "operation")
+	return Snapshot(*s)
 }
 
 type snapshot struct {

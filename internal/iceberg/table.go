@@ -142,12 +142,7 @@ func (t *Table) CurrentSnapshot() (Snapshot, bool) {
 		return Snapshot{}, false
 	}
 	e, _ := find(t.snapshots, t.currentSnapshotID)
-	s := unmarshal[struct {
-		TimestampMS int64             `json:"timestamp-ms"`
-		Summary     map[string]string `json:"summary"`
-	}](e.json)
-	delete(s.Summary, "operation")
-	return Snapshot{ID: e.key, TimestampMS: s.TimestampMS, Summary: s.Summary}, true
+	return decodeSnapshot(e), true
 }
 
 // DefaultSpecJSON returns the default partition spec, or nil if it partitions

@@ -111,7 +111,10 @@ func TestReferencedJSON(t *testing.T) {
 func TestWhatAMetastoreMirrors(t *testing.T) {
 	table := parse(t, tableV3)
 	got, ok := table.CurrentSnapshot()
-	want := iceberg.Snapshot{ID: 3, TimestampMS: 1799999300000, Summary: map[string]string{"added-records": "10"}}
+	want := iceberg.Snapshot{
+		ID: 3, TimestampMS: 1799999300000, Summary: map[string]string{"added-records": "10"},
+		ParentID: new(int64(2)), ManifestList: "s3://bucket/t/3.avro",
+	}
 	if d := cmp.Diff(want, got); !ok || d != "" {
 		t.Errorf("current snapshot: %v %s", ok, d)
 	}
