@@ -16,7 +16,7 @@ func (c *Catalog) DropAnnounced(ctx context.Context, id names.ID, announce func(
 		last := catalog.Holding{ID: c.store.Fold(id), Kind: prev.Kind, UUID: prev.UUID, MetadataLocation: prev.Location}
 		if v, err := c.open(ctx, prev.Kind, id, prev); err == nil {
 			found := contentsOf(v)
-			last.UUID, last.Locations = found.uuid, found.locations
+			last.UUID, last.Locations, last.Borrower = found.uuid, found.locations, found.borrower
 		} else if lostRace(err) {
 			return err
 		}
