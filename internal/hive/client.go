@@ -9,6 +9,7 @@ package hive
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,6 +33,8 @@ type Options struct {
 	MaxConnections int
 	MaxMessageSize int64
 	Log            *slog.Logger
+	// TLS, if not nil, makes the settings for each new connection.
+	TLS func() *tls.Config
 	// Dial connects to a host:port; by default, over TCP.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 }

@@ -1,6 +1,7 @@
 package hive
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -38,16 +39,21 @@ func newConn(s *server, socket net.Conn, transport wire.Transport, maxSize int64
 		lastReply: time.Now(),
 		replies:   make(chan wire.Message, 1),
 	}
-	r := wire.NewReader(socket, transport, maxSize)
-	r.Spools = returnsPartitions
-	go c.receive(r)
+	go c.receive(maxSize)
 	return c
 }
 
 // receive reads even while the connection is idle, to see the server close it.
-func (c *conn) receive(r *wire.Reader) {
+func (c *conn) receive(maxSize int64) {
 	defer close(c.replies)
 	defer c.socket.Close()
+	stream := bufio.NewReader(c.socket)
+	if StartsTLS(stream) {
+		c.readErr = errWantsTLS
+		return
+	}
+	r := wire.NewReader(stream, c.transport, maxSize)
+	r.Spools = returnsPartitions
 	for {
 		m, err := r.Read()
 		if errors.Is(err, io.EOF) {

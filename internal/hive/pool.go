@@ -125,6 +125,9 @@ func (p *pool) connect(ctx context.Context, s *server, caller Caller) (*conn, er
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
+	if socket, err = p.secure(ctx, s, socket); err != nil {
+		return nil, err
+	}
 	c := newConn(s, socket, p.opts.Transport, p.opts.MaxMessageSize)
 	if err := caller.bind(ctx, c, p.opts.User); err != nil {
 		c.close()

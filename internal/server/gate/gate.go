@@ -15,13 +15,13 @@ import (
 	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
-const (
-	tokensPath      = "/v1/oauth/tokens"
-	requestIDHeader = "X-Request-Id"
-)
+// TokensPath is where clients get their tokens.
+const TokensPath = "/v1/oauth/tokens" //nolint:gosec // no credential
+
+const requestIDHeader = "X-Request-Id"
 
 // Routes returns the pattern of every route that the gate answers itself.
-func Routes() []string { return []string{http.MethodPost + " " + tokensPath} }
+func Routes() []string { return []string{http.MethodPost + " " + TokensPath} }
 
 // Gate is the way in.
 type Gate struct {
@@ -43,7 +43,7 @@ func (g *Gate) Before(next http.Handler) http.Handler {
 		switch {
 		case err != nil:
 			g.refuse(w, r, err)
-		case r.URL.Path == tokensPath:
+		case r.URL.Path == TokensPath:
 			g.serveToken(w, r)
 		default:
 			next.ServeHTTP(w, r)
@@ -63,7 +63,7 @@ func public(r *http.Request) bool {
 	switch r.URL.Path {
 	case "/healthz", "/readyz":
 		return r.Method == http.MethodGet || r.Method == http.MethodHead
-	case tokensPath:
+	case TokensPath:
 		return r.Method == http.MethodPost
 	}
 	return false

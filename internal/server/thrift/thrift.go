@@ -4,6 +4,7 @@ package thrift
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -27,6 +28,7 @@ type Server struct {
 	// Open starts the session of a client at an IP address.
 	Open           func(address string) Session
 	MaxMessageSize int64
+	TLS            *tls.Config // nil for clear text
 	Log            *slog.Logger
 }
 
@@ -71,8 +73,12 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 	defer context.AfterFunc(ctx, func() { _ = socket.SetReadDeadline(time.Now()) })()
 	calls := context.WithoutCancel(ctx)
 
+	stream := s.admit(ctx, socket)
+	if stream == nil {
+		return
+	}
 	address, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
-	session, r := s.Open(address), wire.NewReader(socket, wire.Plain, s.MaxMessageSize)
+	session, r := s.Open(address), wire.NewReader(stream, wire.Plain, s.MaxMessageSize)
 	var w *wire.Writer
 	for ctx.Err() == nil && r.Await() == nil {
 		_ = socket.SetReadDeadline(time.Now().Add(patience))
@@ -81,7 +87,7 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 			if err != nil {
 				return
 			}
-			w = wire.NewWriter(socket, transport)
+			w = wire.NewWriter(stream, transport)
 		}
 		m, err := r.Read()
 		if err == nil && m.Kind != wire.Call && m.Kind != wire.Oneway {
@@ -109,18 +115,23 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 
 // refuse says what is wrong with a message, after which the next cannot be found.
 func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m wire.Message, err error) {
-	reason := "lakegate: " + err.Error()
+	reason := err.Error()
 	switch errs.KindOf(err) {
 	case errs.TooLarge:
 		reason += " (limits.thrift_message_size bounds the size)"
 	case errs.Invalid:
-		reason += " (this door speaks the binary protocol, plain or framed, with no SASL or TLS)"
+		reason += " (this door speaks the binary protocol, plain or framed, with no SASL)"
 	default:
 		return
 	}
 	s.Log.InfoContext(ctx, "refused a Thrift message", "client", socket.RemoteAddr().String(), "error", err)
+	hangUp(socket, w, m, reason)
+}
+
+// hangUp answers m with an exception, and ends the connection.
+func hangUp(socket net.Conn, w *wire.Writer, m wire.Message, reason string) {
 	_ = socket.SetDeadline(time.Now().Add(time.Second))
-	fault := hive.Fault{Type: hive.ProtocolError, Message: reason}
+	fault := hive.Fault{Type: hive.ProtocolError, Message: "lakegate: " + reason}
 	if w.Write(wire.Message{Name: m.Name, Kind: wire.Exception, Seq: m.Seq}, wire.Encode(fault.Body())) != nil {
 		return
 	}

@@ -62,6 +62,7 @@ func New(opts Options) (*Source, error) {
 	client, err := hive.New(hive.Options{
 		URIs:           opts.URIs,
 		Transport:      transport,
+		TLS:            opts.TLS,
 		User:           opts.User,
 		Timeout:        opts.Timeout,
 		LockTimeout:    opts.LockTimeout,

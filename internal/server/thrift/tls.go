@@ -1,0 +1,59 @@
+package thrift
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+
+	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/wire"
+)
+
+// maxStrayCall bounds a call that is read only to be refused.
+const maxStrayCall = 64 << 10
+
+// admit returns the stream on which a client's calls will come, or nil if it may
+// make none. A client that disagrees with the door about TLS learns why, if it can.
+func (s *Server) admit(ctx context.Context, socket net.Conn) io.ReadWriter {
+	stream := peeked{socket, bufio.NewReader(socket)}
+	if _, err := stream.ahead.Peek(1); err != nil {
+		return nil // as a check of the port does
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+
+	log := s.Log.With("client", socket.RemoteAddr().String())
+	switch speaksTLS := hive.StartsTLS(stream.ahead); {
+	case s.TLS == nil && !speaksTLS:
+		return stream
+	case s.TLS == nil:
+		log.InfoContext(ctx, "refused a Thrift client that speaks TLS, because thrift_tls is not set")
+		hangUp(socket, wire.NewWriter(socket, wire.Plain), wire.Message{}, "this door has no TLS")
+	case !speaksTLS:
+		log.InfoContext(ctx, "refused a Thrift client that does not speak TLS, because thrift_tls is set")
+		r := wire.NewReader(stream, wire.Plain, maxStrayCall)
+		if transport, err := r.Detect(); err == nil {
+			m, _ := r.Read() // even part of its header addresses the refusal
+			hangUp(socket, wire.NewWriter(socket, transport), m, "this door speaks only TLS: set hive.metastore.use.SSL=true")
+		}
+	default:
+		secured := tls.Server(stream, s.TLS)
+		err := secured.HandshakeContext(ctx)
+		if err == nil {
+			return secured
+		}
+		log.InfoContext(ctx, "a Thrift client's TLS handshake failed", "error", err)
+	}
+	return nil
+}
+
+// peeked is a connection whose first bytes have been read ahead.
+type peeked struct {
+	net.Conn
+	ahead *bufio.Reader
+}
+
+func (p peeked) Read(b []byte) (int, error) { return p.ahead.Read(b) }
