@@ -53,6 +53,7 @@ func (a *App) thriftServer(m *mount) *thrift.Server {
 	return &thrift.Server{
 		Open:           func(address string) thrift.Session { return thrift.Anonymous(p.Open(address), address) },
 		MaxMessageSize: int64(a.cfg.Limits.ThriftMessageSize),
+		TLS:            a.thriftTLS(m),
 		Log:            m.log,
 	}
 }

@@ -39,7 +39,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
-	root.AddCommand(serveCommand(), statusCommand(), filesCommand(), refreshCommand(), commitsCommand(), storageCommand(), versionCommand())
+	root.AddCommand(serveCommand(), statusCommand(), filesCommand(), refreshCommand(), commitsCommand(), storageCommand(), tokenCommand(), versionCommand())
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -34,7 +34,7 @@ type contents struct {
 func contentsOf(v *version) contents {
 	table, isTable := v.metadata.(*iceberg.Table)
 	return contents{
-		uuid: v.metadata.UUID(), borrower: isTable && table.Properties()["gc.enabled"] == "false",
+		uuid: v.metadata.UUID(), borrower: isTable && !table.GCEnabled(),
 		locations: append(slices.Sorted(maps.Values(iceberg.NamedLocations(v.metadata))), folderOf(v.location)),
 	}
 }
