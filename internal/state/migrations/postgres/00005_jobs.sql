@@ -35,6 +35,7 @@ CREATE TABLE job_tasks (
     PRIMARY KEY (job_id, number)
 );
 CREATE INDEX job_tasks_by_state ON job_tasks (state, job_id, number);
+CREATE INDEX job_tasks_by_table ON job_tasks (table_key, state);
 
 CREATE TABLE job_files (
     job_id TEXT COLLATE "C" NOT NULL,

@@ -38,6 +38,7 @@ CREATE TABLE job_tasks (
     PRIMARY KEY (job_id, number)
 ) STRICT;
 CREATE INDEX job_tasks_by_state ON job_tasks (state, job_id, number);
+CREATE INDEX job_tasks_by_table ON job_tasks (table_key, state);
 
 -- The files that a task reported or deleted.
 CREATE TABLE job_files (
