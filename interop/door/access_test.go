@@ -52,16 +52,11 @@ func testGrants(f fixture) {
 	defer g.client.Close()
 
 	g.checkReads()
+	g.checkEvents(int64(start))
 	g.checkWrites()
 	g.checkLocations()
 	g.checkLocks()
 	g.checkAudit()
-
-	events, err := g.client.Events(f.Context(), int64(start), 1000)
-	f.ok(err)
-	if text := fmt.Sprint(events); strings.Contains(text, "secret") || strings.Contains(text, g.other) || !strings.Contains(text, "shown") {
-		f.Errorf("the events do not follow the grants: %s", text)
-	}
 }
 
 func (g guarded) storage(folder string) hive.Storage {
@@ -118,6 +113,14 @@ func (g guarded) checkReads() {
 	g.refused(noGrant, "get_master_keys")
 }
 
+func (g guarded) checkEvents(after int64) {
+	events, err := g.client.Events(g.Context(), after, 1000)
+	g.ok(err)
+	if text := fmt.Sprint(events); strings.Contains(text, "secret") || strings.Contains(text, g.other) || !strings.Contains(text, "shown") {
+		g.Errorf("the events do not follow the grants: %s", text)
+	}
+}
+
 func (g guarded) checkWrites() {
 	mine, theirs := wire.String(g.mine), wire.String(g.theirs)
 	g.allowed("create_table", g.table(g.mine, "t", g.mine+"/t"))
@@ -144,7 +147,8 @@ func (g guarded) checkLocations() {
 	g.allowed("add_partition", partition("x", "apart/secret2"))
 
 	// The row names a folder of the caller's own, and the file another's.
-	file := filepath.Join(strings.TrimPrefix(g.root, "file:"), g.mine, "v1.metadata.json")
+	file := filepath.Join(strings.TrimPrefix(g.root, "file:"), g.mine, "ice", "v1.metadata.json")
+	g.ok(os.MkdirAll(filepath.Dir(file), 0o700))
 	g.ok(os.WriteFile(file, icebergtest.TableJSON(g.root+"/apart/secret", 1, 0), 0o600))
 	iceberg := hive.Table(g.table(g.mine, "ice", g.mine+"/ice")).WithParameters(map[string]string{"table_type": "ICEBERG", "metadata_location": "file:" + file})
 	g.refused(taken, "create_table", wire.Struct(iceberg))

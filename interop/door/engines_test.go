@@ -9,14 +9,10 @@ import (
 )
 
 // A script ends by dropping what it made, so both of its runs use the same names and folders.
-// The run through lakegate has grants on those names only.
-
-func writing(one, other string) rig.DoorConfig {
-	return rig.DoorConfig{Settings: []string{grants("write "+one, "write "+other)}}
-}
 
 func testSparkAgrees(f fixture) {
-	script, gate, warehouse := f.readScript("spark.sql"), f.gateway(writing("spark_a", "spark_b")), f.TempDir()
+	script, warehouse := f.readScript("spark.sql"), f.TempDir()
+	gate := f.gateway(rig.DoorConfig{Settings: []string{grants("write spark_a", "write spark_b")}})
 	straight, through := f.spark(f.metastore.URI, warehouse), f.spark(gate.front.URI, warehouse)
 	want := f.play(straight, script, "straight")
 	f.equal("through lakegate", f.play(through, script, "through"), want)
@@ -35,7 +31,7 @@ func (f fixture) spark(uri, warehouse string) *rig.Engine {
 }
 
 func testTrinoAgrees(f fixture) {
-	script, gate := f.readScript("trino.sql"), f.gateway(writing("trino_a", "trino_b"))
+	script, gate := f.readScript("trino.sql"), f.gateway(rig.DoorConfig{})
 	trino := rig.SQL(f.T, "trino", f.metastore.URI+","+gate.front.URI, []string{"straight", "through"},
 		"hive.non-managed-table-writes-enabled=true") // Hive 4 makes a table external unless it is transactional
 	want := f.play(trino, script, "straight")
