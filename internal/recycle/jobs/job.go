@@ -82,11 +82,12 @@ type Task struct {
 	Number int64  `json:"number"` // from 1
 	Name   string `json:"name"`
 	Result
-	Progress Progress `json:"progress,omitzero"` // while it runs
-	Attempts int64    `json:"attempts"`
-	Worker   string   `json:"worker,omitempty"` // the lease of the process that had it last
-	Files    int64    `json:"file_count"`
-	Bytes    int64    `json:"bytes"`
+	Progress  Progress `json:"progress,omitzero"` // while it runs
+	Attempts  int64    `json:"attempts"`
+	Worker    string   `json:"worker,omitempty"` // the lease of the process that had it last
+	Files     int64    `json:"file_count"`
+	Bytes     int64    `json:"bytes"`
+	HasRecord bool     `json:"has_record"` // of files, which need not be among those counted
 }
 
 // Result is how a task ended.

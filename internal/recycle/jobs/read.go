@@ -18,7 +18,7 @@ const lookInterval = 100 * time.Millisecond
 
 const (
 	selectJobs  = `SELECT id, request, state, tasks, ended, troubled, files, bytes, created_at, coalesce(finished_at, 0) FROM jobs `
-	selectTasks = `SELECT number, target, state, result, progress, attempt, holder, files, bytes FROM job_tasks `
+	selectTasks = `SELECT number, target, state, result, progress, attempt, holder, files, bytes, batches > first_batch FROM job_tasks `
 )
 
 // Job returns one job, or errs.NotFound.
@@ -101,7 +101,7 @@ func (q *Queue) readTasks(ctx context.Context, query string, args ...any) (tasks
 		target, result, progress string
 		corrupt                  error
 	)
-	dest := []any{&row.Number, &target, &row.State, &result, &progress, &row.Attempts, &row.Worker, &row.Files, &row.Bytes}
+	dest := []any{&row.Number, &target, &row.State, &result, &progress, &row.Attempts, &row.Worker, &row.Files, &row.Bytes, &row.HasRecord}
 	err := q.db.Read().Each(ctx, query, args, dest, func() {
 		task, table := row, Target{}
 		corrupt = cmp.Or(corrupt, errors.Join(decode(target, &table), decode(result, &task.Result), decode(progress, &task.Progress)))
