@@ -30,8 +30,8 @@ func (t *Table) Expiry(override Retention, now time.Time) (Expiry, error) {
 	}
 	// The change is decoded from JSON, like any other, so that it can be sent on.
 	e.Change = *unmarshal[TableChange](marshal(object{"requirements": t.pins(), "updates": t.removals(e)}))
-	first := &e.Change.Requirements[0]
-	first.tableChecker = &stillExpired{first.tableChecker, e.Snapshots, e.Refs, override, now}
+	last := &e.Change.Requirements[len(e.Change.Requirements)-1]
+	last.tableChecker = &stillExpired{last.tableChecker, e.Snapshots, e.Refs, override, now}
 	return e, nil
 }
 

@@ -109,7 +109,7 @@ func (c *checker) found(f File, in objstore.Location) error {
 	}
 	c.checked.add(f.Place)
 	size, listed := c.sizes[digestOf(f.Place)]
-	if wasRead := f.Kind == Manifest || f.Kind == ManifestList; !wasRead && (!listed || size != f.Size) {
+	if wasRead := f.Kind == Manifest || f.Kind == ManifestList; !wasRead && (!listed || f.Size >= 0 && size != f.Size) {
 		c.stats.Go(func() error {
 			c.verify(f, in, nil)
 			return nil
