@@ -1,8 +1,47 @@
 package app
 
-import "github.com/lakegate/lakegate/internal/errs"
+import (
+	"time"
+
+	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/source/rest"
+)
 
 // openUpstream sets m.base and m.inventory.
-func (a *App) openUpstream(*mount) error { return errs.Unsupported.Errorf("type rest") }
+func (a *App) openUpstream(m *mount) error {
+	source, err := rest.New(rest.Options{
+		Name:            m.name,
+		URI:             m.cfg.URI[0],
+		Warehouse:       m.cfg.Warehouse,
+		Token:           m.cfg.Token,
+		OAuth2:          (*rest.OAuth2)(m.cfg.OAuth2),
+		Renewal:         m.cfg.Renewal.Policy(),
+		CAFile:          m.cfg.CAFile,
+		Timeout:         time.Duration(m.cfg.Timeout),
+		MaxConnections:  m.cfg.MaxConnections,
+		MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
+		Files:           m.files,
+		Confined:        len(m.locations()) > 0,
+		Place:           m.place,
+		Cache:           m.scope,
+		Ledger:          a.ledger,
+		SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
+		Log:             m.log,
+	})
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, source)
+	m.base, m.inventory = source, source
+	a.background.every(a.ledger.Interval(), m.log, "settle doubts", source.Settler().Tick)
+	return nil
+}
 
-func (a *App) userSessions() map[string]bool { return nil }
+// userSessions returns the catalogs whose upstream is given each caller's own token.
+func (a *App) userSessions() map[string]bool {
+	catalogs := map[string]bool{}
+	for _, m := range a.mounts {
+		catalogs[m.name] = m.cfg.Session == config.UserSession
+	}
+	return catalogs
+}

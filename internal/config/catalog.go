@@ -28,17 +28,25 @@ type Catalog struct {
 	ReadOnly         bool        `yaml:"read_only"`
 	Maintenance      Maintenance `yaml:"maintenance"`
 	Naming           `yaml:",inline"`
+	Connection       `yaml:",inline"`
 	Metastore        `yaml:",inline"`
+	Upstream         `yaml:",inline"`
+}
+
+// Connection holds the keys of every catalog whose source is another server.
+type Connection struct {
+	URI            []string `yaml:"uri"`
+	Timeout        Duration `yaml:"timeout"`
+	MaxConnections int      `yaml:"max_connections"`
+	// CAFile holds PEM certificates to trust besides the system's.
+	CAFile string `yaml:"ca_file"`
 }
 
 // Metastore holds the keys that only a catalog of type hms takes.
 type Metastore struct {
-	URI                 []string `yaml:"uri"`
 	Transport           string   `yaml:"transport"`
 	User                string   `yaml:"user"`
-	Timeout             Duration `yaml:"timeout"`
 	LockTimeout         Duration `yaml:"lock_timeout"`
-	MaxConnections      int      `yaml:"max_connections"`
 	ConditionalAlter    bool     `yaml:"conditional_alter"`
 	SendExpectedPointer bool     `yaml:"send_expected_pointer"`
 
@@ -57,6 +65,8 @@ func (c *Catalog) setDefaults() {
 	c.LockTimeout = Duration(3 * time.Minute)
 	c.MaxConnections = 32
 	c.SendExpectedPointer = true
+	c.Session = SharedSession
+	c.Renewal.setDefaults()
 }
 
 // A catalog's name is a segment of URLs, which clients do not escape, and of paths.
@@ -73,7 +83,7 @@ func (c *Config) validateCatalogs(r *report) {
 		if catalog.Type == Native && catalog.Location == "" {
 			catalog.Location = filepath.Join(data, "warehouse", name)
 		}
-		catalog.validate(r, path)
+		catalog.validate(r, path, c.Renewal)
 		c.Catalogs[name] = catalog
 	}
 
@@ -84,49 +94,60 @@ func (c *Config) validateCatalogs(r *report) {
 	}
 }
 
-func (c *Catalog) validate(r *report, path string) {
-	oneOf(r, path+".type", c.Type, Native, HMS)
+func (c *Catalog) validate(r *report, path string, renewal Renewal) {
+	oneOf(r, path+".type", c.Type, Native, HMS, REST)
 	switch c.Type {
 	case Native:
-		for _, key := range slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[Metastore]()))) {
-			if r.inFile(path + "." + key) {
-				r.addf(path+"."+key, "applies only to a catalog of type %s", HMS)
-			}
-		}
 	case HMS:
-		c.Metastore.validate(r, path)
+		c.validateMetastore(r, path)
+	case REST:
+		c.validateUpstream(r, path, renewal)
 	default:
 		return
 	}
+	c.refuseKeysOf(r, path, reflect.TypeFor[Connection](), HMS, REST)
+	c.refuseKeysOf(r, path, reflect.TypeFor[Metastore](), HMS)
+	c.refuseKeysOf(r, path, reflect.TypeFor[Upstream](), REST)
+	positive(r, path+".timeout", c.Timeout)
+	positive(r, path+".max_connections", c.MaxConnections)
 
 	c.validateNaming(r, path)
-	c.Location = locationURI(r, path+".location", c.Location)
+	if c.Type != REST || c.Location != "" { // an upstream places its own tables
+		c.Location = locationURI(r, path+".location", c.Location)
+	}
 	for i, location := range c.AllowedLocations {
 		c.AllowedLocations[i] = locationURI(r, fmt.Sprintf("%s.allowed_locations[%d]", path, i), location)
 	}
 }
 
-func (m *Metastore) validate(r *report, path string) {
+// refuseKeysOf reports each key of a section that the file has, unless the catalog is of one of the types.
+func (c *Catalog) refuseKeysOf(r *report, path string, section reflect.Type, types ...string) {
+	for _, key := range slices.Sorted(maps.Keys(fieldsOf(section))) {
+		if r.inFile(path+"."+key) && !slices.Contains(types, c.Type) {
+			r.addf(path+"."+key, "applies only to a catalog of type %s", strings.Join(types, " or "))
+		}
+	}
+}
+
+func (c *Catalog) validateMetastore(r *report, path string) {
 	// hive.metastore.uris has commas, and is often pasted whole.
-	m.URI = strings.FieldsFunc(strings.Join(m.URI, ","), func(r rune) bool { return r == ',' || r == ' ' })
-	if len(m.URI) == 0 {
+	c.URI = strings.FieldsFunc(strings.Join(c.URI, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(c.URI) == 0 {
 		r.addf(path+".uri", "is required, such as thrift://localhost:9083")
 	}
-	for _, uri := range m.URI {
+	for _, uri := range c.URI {
 		u, err := url.Parse(uri)
 		if err != nil || strings.TrimSuffix(uri, "/") != "thrift://"+u.Host || u.Hostname() == "" || !isPort(u.Port()) {
 			r.addf(path+".uri", "want thrift://HOST:PORT, got %q", uri)
 		}
 	}
-	oneOf(r, path+".transport", m.Transport, "plain", "framed")
-	positive(r, path+".timeout", m.Timeout)
-	positive(r, path+".lock_timeout", m.LockTimeout)
-	positive(r, path+".max_connections", m.MaxConnections)
-	if m.ConditionalAlter && !m.SendExpectedPointer {
+	oneOf(r, path+".transport", c.Transport, "plain", "framed")
+	positive(r, path+".lock_timeout", c.LockTimeout)
+	if c.ConditionalAlter && !c.SendExpectedPointer {
 		r.addf(path+".send_expected_pointer", "cannot be false under conditional_alter, which relies on it")
 	}
-	if m.VerifySample < 0 || m.VerifySample > 1 {
-		r.addf(path+".verify_sample", "want a share from 0 to 1, such as 0.01, got %v", m.VerifySample)
+	if c.VerifySample < 0 || c.VerifySample > 1 {
+		r.addf(path+".verify_sample", "want a share from 0 to 1, such as 0.01, got %v", c.VerifySample)
 	}
 }
 

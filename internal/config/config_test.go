@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -36,11 +37,12 @@ func TestFlagsDescribeAMetastore(t *testing.T) {
 	t.Chdir(t.TempDir())
 	cwd, _ := os.Getwd()
 	c := mustParse(t, "listen: 127.0.0.1:1", Flags{Listen: "127.0.0.1:2", HMS: []string{"thrift://a:1"}, Location: "tables"})
-	want := map[string]Catalog{"hive": {Type: HMS, Location: "file://" + cwd + "/tables", Metastore: Metastore{
-		URI: []string{"thrift://a:1"}, Transport: "plain", MaxConnections: 32, SendExpectedPointer: true,
-		Timeout: Duration(time.Minute), LockTimeout: Duration(3 * time.Minute),
-	}}}
-	if diff := cmp.Diff(want, c.Catalogs); diff != "" || c.Listen != "127.0.0.1:2" {
+	want := map[string]Catalog{"hive": {
+		Type: HMS, Location: "file://" + cwd + "/tables",
+		Connection: Connection{URI: []string{"thrift://a:1"}, MaxConnections: 32, Timeout: Duration(time.Minute)},
+		Metastore:  Metastore{Transport: "plain", SendExpectedPointer: true, LockTimeout: Duration(3 * time.Minute)},
+	}}
+	if diff := cmp.Diff(want, c.Catalogs, cmpopts.IgnoreTypes(Upstream{})); diff != "" || c.Listen != "127.0.0.1:2" {
 		t.Errorf("listen is %s, and the catalogs (-want +got):\n%s", c.Listen, diff)
 	}
 }

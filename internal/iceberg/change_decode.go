@@ -67,31 +67,48 @@ type (
 	viewChecker  interface{ checkView(*View) error }
 	viewUpdater  interface{ applyToView(*viewBuilder) error }
 
-	tableRequirement struct{ tableChecker }
-	tableUpdate      struct{ tableUpdater }
-	viewRequirement  struct{ viewChecker }
-	viewUpdate       struct{ viewUpdater }
+	tableRequirement struct {
+		tableChecker
+		verbatim
+	}
+	tableUpdate struct {
+		tableUpdater
+		verbatim
+	}
+	viewRequirement struct {
+		viewChecker
+		verbatim
+	}
+	viewUpdate struct {
+		viewUpdater
+		verbatim
+	}
 )
 
+// verbatim is a requirement or an update as it was decoded, so that it can be sent on whole.
+type verbatim jsontext.Value
+
+func (v verbatim) MarshalJSON() ([]byte, error) { return v, nil }
+
 func (r *tableRequirement) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeVariant(dec, "type", "table requirement", tableRequirements, &r.tableChecker)
+	return decodeVariant(dec, "type", "table requirement", tableRequirements, &r.tableChecker, &r.verbatim)
 }
 
 func (u *tableUpdate) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeVariant(dec, "action", "table update", tableUpdates, &u.tableUpdater)
+	return decodeVariant(dec, "action", "table update", tableUpdates, &u.tableUpdater, &u.verbatim)
 }
 
 func (r *viewRequirement) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeVariant(dec, "type", "view requirement", viewRequirements, &r.viewChecker)
+	return decodeVariant(dec, "type", "view requirement", viewRequirements, &r.viewChecker, &r.verbatim)
 }
 
 func (u *viewUpdate) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	return decodeVariant(dec, "action", "view update", viewUpdates, &u.viewUpdater)
+	return decodeVariant(dec, "action", "view update", viewUpdates, &u.viewUpdater, &u.verbatim)
 }
 
 // decodeVariant decodes an object into a new value of the type that its member
 // tag names. The tag may come last, so the object is read twice.
-func decodeVariant[T any](dec *jsontext.Decoder, tag, what string, variants map[string]T, into *T) error {
+func decodeVariant[T any](dec *jsontext.Decoder, tag, what string, variants map[string]T, into *T, kept *verbatim) error {
 	raw, err := dec.ReadValue()
 	if err != nil {
 		return err
@@ -114,6 +131,7 @@ func decodeVariant[T any](dec *jsontext.Decoder, tag, what string, variants map[
 	case !known:
 		return jsondec.At(tag, invalid("unknown %s %.64q", what, name))
 	}
+	*kept = verbatim(raw.Clone())
 	*into = reflect.New(reflect.TypeOf(variant).Elem()).Interface().(T)
 	return jsondec.Decode(raw, *into)
 }

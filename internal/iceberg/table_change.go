@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 )
 
@@ -13,6 +14,7 @@ import (
 type TableChange struct {
 	Requirements []tableRequirement `json:"requirements"`
 	Updates      []tableUpdate      `json:"updates"`
+	Unknown      jsontext.Value     `json:",embed"`
 }
 
 // Creates reports whether c requires that the table does not exist.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // TableDefinition describes a table to create, as the REST protocol sends it.
@@ -15,6 +17,7 @@ type TableDefinition struct {
 	PartitionSpec *partitionSpec    `json:"partition-spec,omitzero"`
 	WriteOrder    *sortOrder        `json:"write-order,omitzero"`
 	Properties    map[string]string `json:"properties,omitzero"`
+	Unknown       jsontext.Value    `json:",embed"`
 }
 
 // reservedProperties describe a table, and are not stored as its properties.

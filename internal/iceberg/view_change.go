@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // ViewDefinition describes a view to create, as the REST protocol sends it.
@@ -13,6 +15,7 @@ type ViewDefinition struct {
 	Schema     *Schema           `json:"schema"`
 	Version    *viewVersion      `json:"view-version"`
 	Properties map[string]string `json:"properties,omitzero"`
+	Unknown    jsontext.Value    `json:",embed"`
 }
 
 // NewView returns the first metadata of a view. A bad definition is
@@ -50,6 +53,7 @@ func NewView(def ViewDefinition, uuid string, now time.Time) (*View, error) {
 type ViewChange struct {
 	Requirements []viewRequirement `json:"requirements"`
 	Updates      []viewUpdate      `json:"updates"`
+	Unknown      jsontext.Value    `json:",embed"`
 }
 
 // Apply returns the view that c makes of base, or base itself if c changes
