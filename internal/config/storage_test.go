@@ -45,6 +45,14 @@ func TestStorageMistakesNameTheKeyAndItsLine(t *testing.T) {
 		{gcs + open + "; renewal: {initial_backoff: 0s}", "4: storage[0].renewal.initial_backoff: must be at least 100ms"},
 		{gcs + open + "; renewal: {max_backoff: 1s}", "4: storage[0].renewal.max_backoff: must be at least initial_backoff"},
 		{gcs + open + "; limits: {recycler: {reads_per_second: -1}}", "4: storage[0].limits.recycler.reads_per_second: must not be negative"},
+		{s3 + "credentials: default; vend: {ttl: 1h}", "4: storage[0].vend: needs role_arn"},
+		{s3 + open + "; vend: {role_arn: r}", "4: storage[0].vend: cannot be set beside credentials: anonymous"},
+		{azure + "sas_token: k; vend: {}", "4: storage[0].vend: cannot be set beside sas_token"},
+		{azure + "account_key: k; vend: {role_arn: r}", "4: storage[0].vend.role_arn: applies only to a prefix that starts with s3://"},
+		{gcs + "credentials: default; vend: {whole_container: true}", "4: storage[0].vend.whole_container: applies only to a prefix that starts with abfss://"},
+		{gcs + "credentials: default; vend: {ttl: 1s}", "4: storage[0].vend.ttl: must be at least 5s"},
+		{gcs + "credentials: default; vend: {ttl: 13h}", "4: storage[0].vend.ttl: must be at most 12h"},
+		{gcs + "credentials: default; vend: {sts_endpoint: host}", "4: storage[0].vend.sts_endpoint: want an https or http URL"},
 		{"prefix: file:///srv; " + open, "3: storage[0].credentials: applies only to a prefix that starts with s3://, abfss:// or gs://"},
 		{open, "2: storage[0].prefix: want s3://BUCKET/"},
 		{"prefix: ftp://h/", "2: storage[0].prefix: want s3://BUCKET/"},
@@ -81,7 +89,7 @@ func TestSettingsOfTheLongestPrefix(t *testing.T) {
 	c := mustParse(t, `
 storage:
   - {prefix: "s3://b", credentials: anonymous}
-  - {prefix: "s3://b/lake", access_key_id: id, secret_access_key: key, limits: {recycler: {bytes_per_second: 1KiB}}, renewal: {enabled: false}}
+  - {prefix: "s3://b/lake", access_key_id: id, secret_access_key: key, limits: {recycler: {bytes_per_second: 1KiB}}, renewal: {enabled: false}, vend: {role_arn: r}}
 `, Flags{})
 	if s, _ := c.StorageFor("s3://b/lake2/a"); s.Prefix != "s3://b" {
 		t.Errorf("a sibling folder is served by %q", s.Prefix)
@@ -89,6 +97,7 @@ storage:
 	s, _ := c.StorageFor("s3a://b/lake/a")
 	if diff := cmp.Diff(map[string]string{
 		"prefix": "s3://b/lake", "access_key_id": "***", "secret_access_key": "***", "limits.recycler.bytes_per_second": "1024",
+		"vend.role_arn": "r", "vend.ttl": "1h0m0s",
 		"renewal.enabled": "false", "renewal.ratio": "0.75", "renewal.initial_backoff": "10s", "renewal.max_backoff": "5m0s", "renewal.timeout": "30s",
 	}, s.Settings()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

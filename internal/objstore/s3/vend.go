@@ -109,7 +109,9 @@ func sessionPolicy(partition, bucket string, scope objstore.Scope) (string, erro
 	return policy, nil
 }
 
-var writeActions = []string{"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"}
+// writeActions ends in a pattern because SeaweedFS has an action for each step of an
+// upload in parts, which other stores do not know. On AWS it adds aborting one, and listing its parts.
+var writeActions = []string{"s3:PutObject", "s3:DeleteObject", "s3:*Upload*"}
 
 // inASCII escapes the other characters of a JSON text, most of which STS refuses.
 func inASCII(text string) string {
