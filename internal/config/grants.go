@@ -26,7 +26,7 @@ func (t *Target) UnmarshalText(text []byte) (err error) {
 	case name == "*":
 		*t = Target{}
 	case strings.Contains(name, "*") && !strings.ContainsAny(name, "\"`"):
-		err = fmt.Errorf(`%q is taken for no pattern: "*" stands alone, and a name covers all that is below it`, name)
+		err = fmt.Errorf(`%q: there are no patterns; "*" stands alone, and a name covers all that is below it`, name)
 	default:
 		*t, err = names.Parse(name)
 	}
@@ -47,7 +47,7 @@ func (c *Config) validateGrants(r *report) {
 	}
 	for i, g := range c.Auth.Grants {
 		path := fmt.Sprintf("auth.grants[%d]", i)
-		if subject := strings.TrimPrefix(g.To, auth.GroupPrefix); subject == "" || subject == "*" || subject != strings.TrimSpace(subject) {
+		if name := strings.TrimPrefix(g.To, auth.GroupPrefix); name == "" || name == "*" || name != strings.TrimSpace(name) {
 			r.addf(path+".to", "want a caller's name, %sNAME or %s, got %q", auth.GroupPrefix, auth.Anonymous, g.To)
 		}
 		if g.Allow == 0 {

@@ -3,7 +3,6 @@ package admin
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
@@ -36,20 +35,11 @@ type Refreshed struct {
 	Replicas int `json:"replicas"` // that have applied it: all that are alive
 }
 
-// nameIn returns the parts of the request's name. It is in the query, since a path
-// would be cleaned. A slip there is refused, for it could widen what is asked.
+// nameIn returns the parts of the request's name. It is in the query, since a path would be cleaned.
 func nameIn(r *http.Request, optional ...string) (parts []string, _ url.Values, _ error) {
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	query, err := queryOf(r, append([]string{"name"}, optional...)...)
 	if err != nil {
-		return nil, nil, errs.Invalid.Errorf("the query: %w", err)
-	}
-	for key, values := range query {
-		if key != "name" && !slices.Contains(optional, key) {
-			return nil, nil, errs.Invalid.Errorf("%s takes no parameter %q", r.URL.EscapedPath(), key)
-		}
-		if len(values) > 1 || values[0] == "" {
-			return nil, nil, errs.Invalid.Errorf("%s: must have one value, which is not empty", key)
-		}
+		return nil, nil, err
 	}
 	if !query.Has("name") {
 		return nil, nil, errs.Invalid.Errorf("name: is required")
