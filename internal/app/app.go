@@ -112,8 +112,9 @@ func (a *App) route(catalogs map[string]catalog.Catalog) {
 		MaxRequestSize: int64(a.cfg.Limits.RequestSize),
 		Log:            a.log,
 	})
-	a.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
-	a.mux.HandleFunc("GET /readyz", a.ready)
+	for pattern, probe := range a.probes() {
+		a.mux.Handle(pattern, probe)
+	}
 	operator := a.adminHandler()
 	a.mux.Handle("GET /metrics", operator)
 	a.mux.Handle("/admin/", operator)
@@ -146,6 +147,13 @@ func (a *App) startLedger(ctx context.Context) (err error) {
 		return errors.Join(a.ledger.Expire(ctx), native.Expire(ctx, a.db))
 	})
 	return nil
+}
+
+func (a *App) probes() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
+		"GET /healthz": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") },
+		"GET /readyz":  a.ready,
+	}
 }
 
 // ready depends on our own state alone: one source's outage must not take a replica out of service.

@@ -33,13 +33,14 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	parsed := false
 	root := &cobra.Command{
 		Use:              "lakegate",
-		Short:            "A gateway that serves Iceberg tables from its own catalog and from Hive Metastores",
+		Short:            "A gateway that serves Iceberg tables from its own catalog, Hive Metastores and other REST catalogs",
 		Version:          version(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
 	}
 	root.AddCommand(serveCommand(), statusCommand(), filesCommand(), refreshCommand(), commitsCommand(), storageCommand(), tokenCommand(), versionCommand())
+	root.AddCommand(maintenanceCommands()...)
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
