@@ -59,7 +59,6 @@ func (r *Record) Run(ctx context.Context) recycle.Run {
 // Report records files. A batch that is [recycle.Deleting] is on disk when it returns, so that no
 // crash loses a key, and must not be deleted if it fails. That batch's outcomes then replace it.
 func (r *Record) Report(ctx context.Context, files []File) error {
-	ctx = context.WithoutCancel(ctx)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for some := range slices.Chunk(files, filesAtOnce) {
@@ -67,7 +66,7 @@ func (r *Record) Report(ctx context.Context, files []File) error {
 		first := some[0]
 		if batch, sent := r.unconfirmed[first.Location]; sent && first.Outcome != recycle.Deleting {
 			delete(r.unconfirmed, first.Location)
-			err = r.replace(ctx, batch, some)
+			err = r.replace(context.WithoutCancel(ctx), batch, some)
 		} else if first.Outcome == recycle.Deleting {
 			r.unconfirmed[first.Location] = r.batches
 			err = r.append(ctx, r.queue.db.Write, some)
@@ -83,6 +82,9 @@ func (r *Record) Report(ctx context.Context, files []File) error {
 }
 
 func (r *Record) append(ctx context.Context, write writer, files []File) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	batch, text := r.batches, encode(files)
 	r.batches++
 	return r.write(ctx, write, files, func(db *state.Queries) error {

@@ -18,6 +18,8 @@ const rowsAtOnce = 200
 type Schedule struct {
 	Key    string
 	Period time.Duration
+	// Respite is the least time to the next job after one was cancelled.
+	Respite time.Duration
 }
 
 // Submit starts a job on the targets, and returns it.
@@ -45,11 +47,13 @@ func (s Schedule) due(ctx context.Context, db *state.Queries) (bool, error) {
 	if s.Key == "" {
 		return true, nil
 	}
-	var created int64
-	var finished *int64
-	found, err := db.One(ctx, `SELECT created_at, finished_at FROM jobs WHERE schedule = $1 ORDER BY id DESC LIMIT 1`,
-		[]any{s.Key}, &created, &finished)
-	return !found || finished != nil && time.Since(time.UnixMilli(created)) >= s.Period, err
+	last, err := readJobs(ctx, db, selectJobs+`WHERE schedule = $1 ORDER BY id DESC LIMIT 1`, s.Key)
+	if err != nil || len(last) == 0 {
+		return true, err
+	}
+	job := last[0]
+	resting := job.State == Cancelled && time.Since(job.Finished) < s.Respite
+	return !job.Finished.IsZero() && !resting && time.Since(job.Created) >= s.Period, nil
 }
 
 // submit stores a job unseen, and starts it once it has all its tasks. One that never starts is pruned.
