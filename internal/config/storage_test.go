@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -136,12 +137,13 @@ func TestMistakesQuoteNoSecret(t *testing.T) {
 	}
 }
 
-func TestEveryExampleInTheStorageManualLoads(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/storage.md")
-	if err != nil {
+func TestEveryExampleInTheStorageManualsLoads(t *testing.T) {
+	storage, storageErr := os.ReadFile("../../docs/storage.md")
+	vending, vendingErr := os.ReadFile("../../docs/vending.md")
+	if err := errors.Join(storageErr, vendingErr); err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(storage)+string(vending), -1)
 	if len(examples) < 6 {
 		t.Errorf("found %d examples, want one for each store at least", len(examples))
 	}

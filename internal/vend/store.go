@@ -3,7 +3,6 @@ package vend
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -74,14 +73,8 @@ func (s Store) azureProperties(folder string, c revealed) map[string]string {
 		"adls.sas-token":                       c.token,
 		"adls.account-name":                    account,
 	}
-	if endpoint, err := url.Parse(s.Endpoint); err == nil {
-		// Arrow puts the account's name before an authority that starts with a dot, and after any other.
-		authority := endpoint.Host
-		if domain, ok := strings.CutPrefix(authority, account+"."); ok {
-			authority = "." + domain
-		}
-		config["adls.blob-storage-scheme"], config["adls.blob-storage-authority"] = endpoint.Scheme, authority
-		config["adls.dfs-storage-scheme"], config["adls.dfs-storage-authority"] = endpoint.Scheme, strings.Replace(authority, ".blob.", ".dfs.", 1)
+	if s.Endpoint != "" {
+		config["adls.connection-string"] = "BlobEndpoint=" + s.Endpoint + ";SharedAccessSignature=" + c.token
 	}
 	return config
 }

@@ -77,25 +77,24 @@ func TestProperties(t *testing.T) {
 	for location, want := range map[string]map[string]string{
 		"s3://b/lake/t": {
 			"s3.access-key-id": "id", "s3.secret-access-key": "secret", "s3.session-token": "token-1", "s3.session-token-expires-at-ms": expiry,
-			"s3.endpoint": "https://account.blob.example", "s3.path-style-access": "false", "s3.region": "us-east-1", "client.region": "us-east-1",
+			"s3.endpoint": "https://store.example", "s3.path-style-access": "false", "s3.region": "us-east-1", "client.region": "us-east-1",
 			s3Refresh: ourPath,
 		},
 		azure + "lake/t": {
 			"adls.sas-token": "token-1", "adls.sas-token." + host: "token-1", "adls.sas-token-expires-at-ms." + host: expiry,
-			"adls.account-name": "account", "adls.connection-string." + host: "https://account.blob.example",
-			"adls.blob-storage-scheme": "https", "adls.blob-storage-authority": ".blob.example",
-			"adls.dfs-storage-scheme": "https", "adls.dfs-storage-authority": ".dfs.example",
+			"adls.account-name": "account", "adls.connection-string." + host: "https://store.example",
+			"adls.connection-string":            "BlobEndpoint=https://store.example;SharedAccessSignature=token-1",
 			"adls.refresh-credentials-endpoint": ourPath,
 		},
 		"gs://b/lake/t": {
-			"gcs.oauth2.token": "token-1", "gcs.oauth2.token-expires-at": expiry, "gcs.service.host": "https://account.blob.example",
+			"gcs.oauth2.token": "token-1", "gcs.oauth2.token-expires-at": expiry, "gcs.service.host": "https://store.example",
 			"gcs.oauth2.refresh-credentials-endpoint": ourPath,
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f := newFixture(t, func(o *vend.Options) {
 				for i := range o.Stores {
-					o.Stores[i].Endpoint = "https://account.blob.example"
+					o.Stores[i].Endpoint = "https://store.example"
 				}
 			})
 			f.place(location, nil)

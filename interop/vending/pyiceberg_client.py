@@ -1,0 +1,30 @@
+"""Behind pyIceberg in fixture_test.go: URL CLIENT:SECRET write|sum TABLE..."""
+
+import sys
+
+import pyarrow as pa
+from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.table import Table
+
+SCHEMA = pa.schema([("id", pa.int64())])
+
+
+def vended(table: Table) -> Table:
+    """Stops before a library that got no endpoint goes looking for the real cloud."""
+    if not any("127.0.0.1" in value for value in table.config.values()):
+        sys.exit(f"{table.name()} came with no endpoint")
+    return table
+
+
+def main(url: str, credential: str, verb: str, *names: str) -> None:
+    catalog = RestCatalog("lake", uri=url, credential=credential)
+    for name in names:
+        if verb == "write":
+            vended(catalog.create_table(name, SCHEMA)).append(pa.table({"id": [1, 2]}, SCHEMA))
+            vended(catalog.load_table(name)).append(pa.table({"id": [3]}, SCHEMA))
+        else:
+            print(sum(row["id"] for row in vended(catalog.load_table(name)).scan().to_arrow().to_pylist()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
