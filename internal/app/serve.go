@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -52,10 +54,16 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool, h
 		case <-ctx.Done():
 			return servers.Wait()
 		case <-hangups:
-			if err := a.ReopenAudit(); err != nil {
-				a.log.Error("the audit log could not be reopened, so the old file stays in use", "error", err)
-			}
+			a.hangUp()
 		}
+	}
+}
+
+func (a *App) hangUp() {
+	if err := a.ReopenAudit(); err != nil {
+		a.log.Error("the audit log could not be reopened, so the old file stays in use", "error", err)
+	} else if a.cfg.Audit.Path != "" {
+		a.log.Info("reopened the audit log", "path", a.cfg.Audit.Path)
 	}
 }
 
@@ -67,7 +75,7 @@ func (a *App) serveHTTP(ctx context.Context, listener net.Listener, insecure boo
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(serverLog{a.log}, "", 0),
 	}
 	scheme, serve := "http", server.Serve
 	if server.TLSConfig != nil {
@@ -85,6 +93,18 @@ func (a *App) serveHTTP(ctx context.Context, listener net.Listener, insecure boo
 		a.log.Info("finishing the requests in flight; a second signal stops at once")
 		return server.Shutdown(context.WithoutCancel(ctx))
 	}
+}
+
+// serverLog takes what net/http has to say.
+type serverLog struct{ log *slog.Logger }
+
+func (s serverLog) Write(line []byte) (int, error) {
+	message, level := strings.TrimSpace(string(line)), slog.LevelWarn
+	if strings.HasPrefix(message, "http: TLS handshake error") && strings.HasSuffix(message, ": EOF") {
+		level = slog.LevelDebug // a load balancer has checked the port
+	}
+	s.log.Log(context.Background(), level, message)
+	return len(line), nil
 }
 
 // NewLogger returns the logger that cfg describes.

@@ -2,12 +2,22 @@ package app
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net"
 	"strings"
+
+	"github.com/lakegate/lakegate/internal/certs"
 )
 
 // metastoreTLS returns nil for a metastore that is reached in clear text.
-func (a *App) metastoreTLS(*mount) (func() *tls.Config, error) { return nil, nil }
+func (a *App) metastoreTLS(m *mount) (trust func() *tls.Config, err error) {
+	if m.cfg.TLS {
+		if trust, err = certs.Trust(m.cfg.CAFile, m.log); err != nil {
+			return nil, fmt.Errorf("ca_file: %w", err)
+		}
+	}
+	return trust, nil
+}
 
 // thriftTLS returns nil for a Thrift listener that serves in clear text.
 func (a *App) thriftTLS(m *mount) *tls.Config {
