@@ -212,6 +212,7 @@ func failEverything(t *testing.T, store config.Storage, out *transcript) {
 		slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}),
 		slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}),
 	))
+	store.Vend = &config.Vend{RoleARN: "arn:aws:iam::123456789012:role/vend", STSEndpoint: store.Endpoint}
 	driver, err := openDriver(store, log)
 	if err != nil {
 		t.Fatal(err)
@@ -225,7 +226,7 @@ func failEverything(t *testing.T, store config.Storage, out *transcript) {
 	}
 	var all sync.WaitGroup
 	for op, run := range operations(t.Context(), client, driver, store.Prefix) {
-		if slices.Contains(driver.Traits().Lacks, op) {
+		if slices.Contains(driver.Traits().Lacks, op) || op == objstore.OpVend && !store.AccountKey.IsZero() { // which signs without a request
 			continue
 		}
 		all.Go(func() {
@@ -268,6 +269,7 @@ func operations(ctx context.Context, c *objstore.Client, d objstore.Driver, pref
 		objstore.OpUploadPart:     func() error { return errorOf(d.UploadPart(ctx, upload, objstore.Part{Number: 1, Data: []byte("a")})) },
 		objstore.OpCompleteUpload: func() error { return d.CompleteUpload(ctx, upload, []string{"tag"}) },
 		objstore.OpAbortUpload:    func() error { return d.AbortUpload(ctx, upload) },
+		objstore.OpVend:           func() error { return errorOf(c.Vend(ctx, objstore.Scope{Folders: []string{a}})) },
 	}
 }
 
