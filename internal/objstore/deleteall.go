@@ -75,7 +75,7 @@ type sweep struct {
 func (s *sweep) deleteObjects(ctx context.Context) (map[int][]Entry, error) {
 	defer s.deleter.wait(ctx)
 	folders := map[int][]Entry{}
-	for entry, err := range s.root.entries(ctx, false) {
+	for entry, err := range s.root.entries(ctx, ListQuery{}) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, describe(OpList, s.root.location, err)
 		}

@@ -145,6 +145,8 @@ type ListQuery struct {
 	Shallow bool
 	Token   string // the last page's Next
 	Limit   int    // the most objects wanted; 0 is the store's own page size
+	// NamesOnly lets a driver leave out sizes and times, if they cost extra.
+	NamesOnly bool
 }
 
 // Page is part of a listing. It may be short or empty and still have a Next.

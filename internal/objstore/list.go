@@ -21,24 +21,30 @@ type Entry struct {
 // A missing folder is empty. An error is the last thing yielded, and means
 // that the listing is incomplete.
 func (c *Client) List(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
-	return c.list(ctx, prefix, false)
+	return c.list(ctx, prefix, ListQuery{})
+}
+
+// ListNames is like List, but faster on a file system, where a file's size and
+// time take a call of their own. There its Size is -1 and its Modified is zero.
+func (c *Client) ListNames(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
+	return c.list(ctx, prefix, ListQuery{NamesOnly: true})
 }
 
 // ListFolder is like List, but yields only what lies directly in the folder,
 // with one entry for each subfolder.
 func (c *Client) ListFolder(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
-	return c.list(ctx, prefix, true)
+	return c.list(ctx, prefix, ListQuery{Shallow: true})
 }
 
-func (c *Client) list(ctx context.Context, prefix string, shallow bool) iter.Seq2[Entry, error] {
+func (c *Client) list(ctx context.Context, prefix string, query ListQuery) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		t, err := c.resolveFolder(prefix)
 		if err != nil {
 			yield(Entry{}, err)
 			return
 		}
-		for entry, err := range t.entries(ctx, shallow) {
-			hidden := entry.Folder && (!shallow || entry.Key == t.key)
+		for entry, err := range t.entries(ctx, query) {
+			hidden := entry.Folder && (!query.Shallow || entry.Key == t.key)
 			if !hidden && !yield(entry, err) {
 				return
 			}
@@ -47,9 +53,10 @@ func (c *Client) list(ctx context.Context, prefix string, shallow bool) iter.Seq
 }
 
 // entries yields all that the store lists under t, with markers as folders.
-func (t target) entries(ctx context.Context, shallow bool) iter.Seq2[Entry, error] {
+func (t target) entries(ctx context.Context, query ListQuery) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		query := ListQuery{Prefix: t.key, Shallow: shallow}
+		query := query
+		query.Prefix = t.key
 		var tokens tokenTrail
 		for {
 			page, err := t.page(ctx, query)

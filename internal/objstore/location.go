@@ -27,7 +27,6 @@ var (
 		"abfss": SchemeAzure, "wasb": SchemeAzure, "wasbs": SchemeAzure,
 		"gcs": SchemeGCS,
 	}
-	schemePattern    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*$`)
 	authorityPattern = regexp.MustCompile(`^([\w$.-]+@)?[\w.:\[\]-]+$`)
 )
 
@@ -66,7 +65,7 @@ func parse(location string) (l Location, problem string) {
 		return localPath(location), ""
 	}
 	scheme, rest, ok := strings.Cut(location, ":")
-	if !ok || !schemePattern.MatchString(scheme) {
+	if !ok || !isScheme(scheme) {
 		return l, "is neither a URL nor an absolute path"
 	}
 	l.Scheme = strings.ToLower(scheme)
@@ -80,7 +79,7 @@ func parse(location string) (l Location, problem string) {
 		if !hasPath || authority != "" && (!hasAuthority || authority != "localhost") {
 			return l, "must hold an absolute path, as in file:///path"
 		}
-		return localPath("/" + key), ""
+		return localPath(rest[len(authority):]), ""
 	case !hasAuthority || authority == "":
 		return l, "names no bucket or host"
 	case !authorityPattern.MatchString(authority):
@@ -101,8 +100,19 @@ func parse(location string) (l Location, problem string) {
 	return l, ""
 }
 
+func isScheme(s string) bool {
+	for i, c := range []byte(s) {
+		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if !letter && (i == 0 || strings.IndexByte("0123456789+.-", c) < 0) {
+			return false
+		}
+	}
+	return s != ""
+}
+
 func localPath(name string) Location {
-	if !climbs(name) { // cleaning would hide a "..", which has to be refused
+	mayBeUnclean := strings.Contains(name, "//") || strings.Contains(name, "/.")
+	if mayBeUnclean && !climbs(name) { // cleaning would hide a "..", which has to be refused
 		folder := strings.HasSuffix(name, "/")
 		if name = path.Clean(name); folder && name != "/" {
 			name += "/"

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -29,8 +31,13 @@ type cursor struct {
 }
 
 type openFolder struct {
-	key   string
-	names []string // those not yet listed, sorted; a folder's ends in a slash
+	key      string
+	children []child // those not yet listed, sorted
+}
+
+type child struct {
+	name    string // a folder's ends in a slash
+	regular bool
 }
 
 // List implements [objstore.Driver], in the order of the keys. It holds in
@@ -91,12 +98,12 @@ func (w *walk) start() error {
 
 // enter reads the folder at key, and makes it the current one.
 func (w *walk) enter(key string) error {
-	folder, err := w.tree.OpenFile(w.tree.name(key), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	folder, err := w.open(key)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	var names []string
+	var children []child
 	for {
 		entries, err := folder.ReadDir(pageSize)
 		if errors.Is(err, io.EOF) {
@@ -109,12 +116,27 @@ func (w *walk) enter(key string) error {
 			if entry.IsDir() {
 				name += "/"
 			}
-			names = append(names, name)
+			children = append(children, child{name: name, regular: entry.Type().IsRegular()})
 		}
 	}
-	slices.Sort(names)
-	w.folders = append(w.folders, openFolder{key: key, names: names})
+	slices.SortFunc(children, func(a, b child) int { return strings.Compare(a.name, b.name) })
+	w.folders = append(w.folders, openFolder{key: key, children: children})
 	return nil
+}
+
+// open opens the folder at key. It returns a duplicate, because a folder that
+// knows it was opened in an [os.Root] makes a call for each name that it reads.
+func (w *walk) open(key string) (*os.File, error) {
+	folder, err := w.tree.OpenFile(w.tree.name(key), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	fd, err := unix.FcntlInt(folder.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("fcntl", err)
+	}
+	return os.NewFile(uintptr(fd), folder.Name()), nil
 }
 
 // fill lists until the page is full or nothing is left. What vanishes
@@ -122,7 +144,7 @@ func (w *walk) enter(key string) error {
 func (w *walk) fill() error {
 	for len(w.folders) > 0 {
 		current := &w.folders[len(w.folders)-1]
-		if len(current.names) == 0 {
+		if len(current.children) == 0 {
 			w.folders = w.folders[:len(w.folders)-1]
 			continue
 		}
@@ -131,7 +153,7 @@ func (w *walk) fill() error {
 		}
 		subfolder, err := w.listRun(current)
 		if absent(err) {
-			current.names = nil
+			current.children = nil
 			continue
 		}
 		if err == nil && subfolder != "" {
@@ -152,12 +174,14 @@ func (w *walk) listRun(folder *openFolder) (subfolder string, err error) {
 		return "", err
 	}
 	defer root.Close()
-	for len(folder.names) > 0 && len(w.objects) < w.limit {
-		name := folder.names[0]
-		folder.names = folder.names[1:]
-		key := folder.key + name
-		name, isFolder := strings.CutSuffix(name, "/")
-		if key > w.after {
+	for len(folder.children) > 0 && len(w.objects) < w.limit {
+		next := folder.children[0]
+		folder.children = folder.children[1:]
+		key := folder.key + next.name
+		name, isFolder := strings.CutSuffix(next.name, "/")
+		if key > w.after && w.query.NamesOnly && next.regular {
+			w.objects = append(w.objects, objstore.Object{Key: key, Size: -1})
+		} else if key > w.after {
 			info, err := root.Lstat(name)
 			if absent(err) {
 				continue

@@ -221,3 +221,17 @@ func BenchmarkCreate(b *testing.B) {
 		must(b, client.Create(b.Context(), fmt.Sprintf("%s/sales/orders/metadata/%d.json", dir, i), data))
 	}
 }
+
+func TestListNamesStillTellsLinks(t *testing.T) {
+	client, dir := lake(t, local.New())
+	must(t, client.Create(t.Context(), dir+"/a/file", []byte("x")))
+	must(t, os.Symlink("a", dir+"/link"))
+	var got []string
+	for entry, err := range client.ListNames(t.Context(), dir) {
+		must(t, err)
+		got = append(got, fmt.Sprint(strings.TrimPrefix(entry.Location, dir), " ", entry.Link, entry.Size < 0, entry.Modified.IsZero()))
+	}
+	if want := "/a/file false true true, /link true false false"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
