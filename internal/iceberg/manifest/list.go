@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"strconv"
 
@@ -22,33 +23,37 @@ func Unlisted(location string) Manifest {
 }
 
 type listEntry struct {
-	Path        string `avro:"manifest_path"`
-	Length      int64  `avro:"manifest_length"`
-	Content     int32  `avro:"content"`
-	KeyMetadata []byte `avro:"key_metadata"`
-	Added       *int64 `avro:"added_files_count"`
-	Existing    *int64 `avro:"existing_files_count"`
-	// Older writers give the counts these names.
-	AddedData    *int64 `avro:"added_data_files_count"`
-	ExistingData *int64 `avro:"existing_data_files_count"`
+	path, key                        string
+	length, content, added, existing int64
+}
+
+func (e *listEntry) reset() { *e = listEntry{length: Unknown, added: Unknown, existing: Unknown} }
+
+func (e *listEntry) fields() fields {
+	return fields{
+		"manifest_path": &e.path, "manifest_length": &e.length, "content": &e.content, "key_metadata": &e.key,
+		"added_files_count": &e.added, "existing_files_count": &e.existing,
+		"added_data_files_count": &e.added, "existing_data_files_count": &e.existing, // as older writers name them
+	}
 }
 
 // ReadList returns the manifests in the manifest list that r holds. summary is
 // that of the list's snapshot, and may be nil.
 func ReadList(r io.Reader, summary map[string]string) ([]Manifest, error) {
 	var manifests []Manifest
-	_, err := decode(r, func(e *listEntry) error {
+	var e listEntry
+	_, err := decode(r, &e, func() error {
 		switch {
-		case e.Path == "":
+		case e.path == "":
 			return errs.Corrupt.Errorf("an entry has no manifest_path")
-		case len(e.KeyMetadata) > 0:
-			return errs.Unsupported.Errorf("manifest %s is encrypted", e.Path)
-		case e.Content != 0 && e.Content != 1:
-			return errs.Unsupported.Errorf("manifest %s has the unknown content type %d", e.Path, e.Content)
+		case e.key != "":
+			return errs.Unsupported.Errorf("manifest %s is encrypted", e.path)
+		case e.content != 0 && e.content != 1:
+			return errs.Unsupported.Errorf("manifest %s has the unknown content type %d", e.path, e.content)
 		}
-		m := Manifest{Location: e.Path, Length: e.Length, Files: Unknown, Deletes: e.Content == 1}
-		if added, existing := cmp.Or(e.Added, e.AddedData), cmp.Or(e.Existing, e.ExistingData); added != nil && existing != nil {
-			m.Files = *added + *existing
+		m := Manifest{Location: e.path, Length: e.length, Files: Unknown, Deletes: e.content == 1}
+		if e.added >= 0 && e.existing >= 0 {
+			m.Files = e.added + e.existing
 		}
 		manifests = append(manifests, m)
 		return nil
@@ -65,6 +70,10 @@ func ReadList(r io.Reader, summary map[string]string) ([]Manifest, error) {
 	return manifests, nil
 }
 
+// ErrShortList says that a list has fewer files than its snapshot's summary.
+// Either the list was cut, or a writer miscounted.
+var ErrShortList = errors.New("it may have been cut short")
+
 // checkTotal notices a list that was cut between two blocks. That leaves valid
 // Avro, and nothing records a list's length.
 func checkTotal(manifests []Manifest, deletes bool, summary map[string]string, key string) error {
@@ -77,7 +86,7 @@ func checkTotal(manifests []Manifest, deletes bool, summary map[string]string, k
 		}
 	}
 	if total, err := strconv.ParseInt(summary[key], 10, 64); err == nil && files < total {
-		return errs.Corrupt.Errorf("its manifests hold %d files, and its snapshot's %s is %d", files, key, total)
+		return errs.Corrupt.Errorf("%w: its manifests hold %d files, and its snapshot's %s is %d", ErrShortList, files, key, total)
 	}
 	return nil
 }

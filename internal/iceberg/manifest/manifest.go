@@ -1,9 +1,9 @@
 // Package manifest reads which files a manifest list or a manifest names, in
 // formats 1 to 3.
 //
-// It decodes those few fields with a plain Avro library and skips the rest.
-// iceberg-go's readers would link Arrow and Parquet into the server, and build
-// a whole entry where a path and a size are wanted.
+// It steps through the records itself, because nearly all of a manifest is
+// statistics that need only be skipped. An Avro library takes twice as long
+// over them, and iceberg-go's readers would also link Arrow into the server.
 //
 // A file that is damaged or cut short is errs.Corrupt, never a short list. One
 // that is sound but cannot be understood is errs.Unsupported. A failure of the
@@ -21,7 +21,7 @@ import (
 const Unknown = -1
 
 // Content is what a file in a manifest holds.
-type Content int32
+type Content int64
 
 // The contents. The first three have these numbers in a manifest, where
 // deletion vectors are position deletes in a Puffin file.
@@ -47,13 +47,17 @@ const (
 )
 
 type entry struct {
-	Status int32 `avro:"status"`
-	File   struct {
-		Content Content `avro:"content"`
-		Path    string  `avro:"file_path"`
-		Format  string  `avro:"file_format"`
-		Size    int64   `avro:"file_size_in_bytes"`
-	} `avro:"data_file"`
+	status, content, size int64
+	path, format          string
+}
+
+func (e *entry) reset() { *e = entry{size: Unknown} }
+
+func (e *entry) fields() fields {
+	return fields{
+		"status":    &e.status,
+		"data_file": fields{"content": &e.content, "file_path": &e.path, "file_format": &e.format, "file_size_in_bytes": &e.size},
+	}
 }
 
 // Read calls yield with each live file of the manifest m, whose content r
@@ -62,23 +66,23 @@ type entry struct {
 //
 // What was yielded is known to be whole only once Read has returned nil.
 func Read(r io.Reader, m Manifest, yield func(File) error) error {
+	var e entry
 	var live int64
-	length, err := decode(r, func(e *entry) error {
+	length, err := decode(r, &e, func() error {
+		file := File{Location: e.path, Size: e.size, Content: Content(e.content)}
 		switch {
-		case e.Status < statusExisting || e.Status > statusDeleted:
-			return errs.Unsupported.Errorf("an entry has the unknown status %d", e.Status)
-		case e.File.Content < Data || e.File.Content > EqualityDeletes:
-			return errs.Unsupported.Errorf("an entry has the unknown content type %d", e.File.Content)
-		case e.File.Path == "":
+		case e.status < statusExisting || e.status > statusDeleted:
+			return errs.Unsupported.Errorf("an entry has the unknown status %d", e.status)
+		case file.Content < Data || file.Content > EqualityDeletes:
+			return errs.Unsupported.Errorf("an entry has the unknown content type %d", e.content)
+		case e.path == "":
 			return errs.Corrupt.Errorf("an entry has no file_path")
-		case e.Status == statusDeleted:
+		case e.status == statusDeleted:
 			return nil
-		}
-		live++
-		file := File{Location: e.File.Path, Size: e.File.Size, Content: e.File.Content}
-		if file.Content == PositionDeletes && strings.EqualFold(e.File.Format, "puffin") {
+		case file.Content == PositionDeletes && strings.EqualFold(e.format, "puffin"):
 			file.Content = DeletionVectors
 		}
+		live++
 		return yield(file)
 	})
 	switch {

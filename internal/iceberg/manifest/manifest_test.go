@@ -108,6 +108,56 @@ func TestReadYieldsLiveEntriesInEveryCodec(t *testing.T) {
 	}
 }
 
+// The library writes one value of each type on both sides of the wanted fields.
+func TestReadStepsOverEveryType(t *testing.T) {
+	const schema = `{"type":"record","name":"e","namespace":"n","fields":[{"name":"data_file","type":{"type":"record","name":"f","fields":[
+		{"name":"partition","type":{"type":"record","name":"p","fields":[
+			{"name":"content","type":"int"},{"name":"b","type":"boolean"},{"name":"f","type":"float"},{"name":"d","type":"double"},
+			{"name":"u","type":["null",{"type":"fixed","name":"three","size":3}]},{"name":"again","type":"three"},
+			{"name":"e","type":{"type":"enum","name":"choice","symbols":["x","y"]}},{"name":"s","type":"string"}]}},
+		{"name":"file_path","type":["null","string"]},
+		{"name":"m","type":{"type":"map","values":{"type":"array","items":"long"}}},
+		{"name":"file_size_in_bytes","type":"long"}]}}]}`
+	r := record{"data_file": record{
+		"partition": record{
+			"content": 9, "b": true, "f": float32(1), "d": 2.5, "u": []byte("abc"), "again": []byte("def"), "e": "y", "s": strings.Repeat("s", 300),
+		},
+		"file_path": "/a", "m": map[string][]int64{"k": {1, -1 << 62}, "empty": {}}, "file_size_in_bytes": 1 << 40,
+	}}
+	want := manifest.File{Location: "/a", Size: 1 << 40}
+	got, err := read(avroFile(t, schema, deflated(), r, r), manifest.Unlisted(""))
+	if d := cmp.Diff([]manifest.File{want, want}, got); err != nil || d != "" {
+		t.Errorf("%v %s", err, d)
+	}
+}
+
+// Some writers put the size of an array's items before them, which the library does not.
+func TestReadStepsOverSizedArrays(t *testing.T) {
+	const schema = `{"type":"record","name":"m","fields":[{"name":"a","type":{"type":"array","items":"long"}},{"name":"manifest_path","type":"string"}]}`
+	file := avroFile(t, schema, ocf.WithCodec(nil), record{"a": []int64{5, 5, 5, 5, 5}, "manifest_path": "/m"})
+	plain, sized := []byte{10, 10, 10, 10, 10, 10, 0}, []byte{3, 4, 10, 10, 2, 10, 0} // two items in two bytes, and then one
+	if !bytes.Contains(file, plain) {
+		t.Fatalf("the array is not in %q", file)
+	}
+	if got, err := manifest.ReadList(bytes.NewReader(bytes.Replace(file, plain, sized, 1)), nil); err != nil || len(got) != 1 || got[0].Location != "/m" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestABlockMustHoldWhatItDeclares(t *testing.T) {
+	const blockSize = 1 + 1 + 6 + 16        // the count, the size, the entry and the marker
+	for _, count := range []byte{0, 1, 4} { // 0, -1 and 2
+		data := avroFile(t, entrySchema, ocf.WithCodec(nil), entry(1, 0, "/a"))
+		if data[len(data)-blockSize] != 2 {
+			t.Fatalf("the count is not where expected in %q", data)
+		}
+		data[len(data)-blockSize] = count
+		if files, err := read(data, manifest.Unlisted("")); !errs.Is(err, errs.Corrupt) {
+			t.Errorf("with the count %#x: got %v, %v", count, files, err)
+		}
+	}
+}
+
 func TestACutFileIsNeverAShortList(t *testing.T) {
 	data := avroFile(t, entrySchema, deflated(), entry(1, 0, "/a"), entry(1, 0, "/b"))
 	for _, m := range []manifest.Manifest{{Length: int64(len(data)), Files: manifest.Unknown}, {Length: manifest.Unknown, Files: 2}} {

@@ -2,6 +2,7 @@ package reach
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,6 +21,9 @@ const (
 	parallelism = 16
 	// batchSize is how many files a reader hands over at a time.
 	batchSize = 256
+	// propCheckTotals is for a table whose writer miscounted. Each summary's
+	// totals build on its parent's, so such a mistake never goes away.
+	propCheckTotals = "lakegate.maintenance.check-totals"
 )
 
 // An observer is what a walk is for. Its methods are never called at once.
@@ -97,6 +101,11 @@ func (w *Walker) history(ctx context.Context, t *iceberg.Table) error {
 	if t.Encrypted() || slices.ContainsFunc(snapshots, func(s iceberg.Snapshot) bool { return s.KeyID != "" }) {
 		return errs.Unsupported.Errorf("the table is encrypted, so its manifests cannot be read")
 	}
+	if t.Properties()[propCheckTotals] == "false" {
+		for i := range snapshots {
+			snapshots[i].Summary = nil
+		}
+	}
 	statistics, err := statisticsFiles(t)
 	if err != nil {
 		return err
@@ -156,6 +165,9 @@ func (w *Walker) readList(ctx context.Context, s iceberg.Snapshot) (*File, []man
 	}
 	defer r.Close()
 	manifests, err := manifest.ReadList(r, s.Summary)
+	if errors.Is(err, manifest.ErrShortList) {
+		err = fmt.Errorf("%w; if the summary is what is wrong, set the table property %s to false", err, propCheckTotals)
+	}
 	if err != nil {
 		return nil, nil, w.failed(list, err)
 	}

@@ -101,6 +101,16 @@ func TestWalkStops(t *testing.T) {
 	}
 }
 
+func TestAListShorterThanItsSummaryStopsTheWalkUnlessExcused(t *testing.T) {
+	f := newFixture(t, nil)
+	f.commit(f.stage(reachtest.Snapshot{Summary: map[string]string{"total-data-files": "1"}}))
+	_, err := f.walk()
+	wantError(t, err, errs.Corrupt, "lakegate.maintenance.check-totals")
+	f.update(`{"action":"set-properties","updates":{"lakegate.maintenance.check-totals":"false"}}`)
+	_, err = f.walk()
+	f.must(err)
+}
+
 func TestACancelledWalkFails(t *testing.T) {
 	f := newFixture(t, nil)
 	f.write("a")
