@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/lakegate/lakegate/internal/credential"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -89,7 +91,7 @@ func TestEverySpellingOfAFileMeansTheSame(t *testing.T) {
 		"empty section":    sample + "limits:\n",
 		"merge":            strings.Replace(sample, "    timeout: 90s", "    <<: &slow {timeout: 90s, user: other}", 1),
 	} {
-		if diff := cmp.Diff(want, mustParse(t, text, Flags{})); diff != "" {
+		if diff := cmp.Diff(want, mustParse(t, text, Flags{}), cmpopts.EquateComparable(credential.Secret{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -130,10 +131,10 @@ func absent(err error) bool {
 // Exists implements [catalog.Objects]. Only a yes is taken from HEAD: its 404
 // has no body to tell a missing table from a missing route, so a load decides.
 func (c *Catalog) Exists(ctx context.Context, kind catalog.Kind, id names.ID) error {
-	if _, err := c.call(ctx, request{endpoint: endpointsOf(kind).exists, id: id}); err == nil {
-		return nil
+	_, err := c.call(ctx, request{endpoint: endpointsOf(kind).exists, id: id})
+	if errors.As(err, new(complaint)) || errs.Is(err, errs.Unsupported) {
+		_, _, err = c.fetch(ctx, outline(kind, id), nil)
 	}
-	_, _, err := c.fetch(ctx, outline(kind, id), nil)
 	return err
 }
 
