@@ -67,8 +67,10 @@ type Job struct {
 // Target is the table of a task.
 type Target struct {
 	Catalog string   `json:"catalog"`
-	ID      names.ID `json:"id"`             // local
-	Drop    string   `json:"drop,omitempty"` // the id of the drop, if it is to be purged
+	ID      names.ID `json:"id"` // local
+	// For a purge: the id of the drop, and the name that the table had in the source.
+	Drop   string   `json:"drop,omitempty"`
+	Source names.ID `json:"source,omitzero"`
 	// Key is short, and the same for every spelling of the table.
 	Key string `json:"-"`
 }

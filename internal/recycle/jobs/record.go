@@ -168,12 +168,18 @@ func (r *Record) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		if err := r.proceed(ctx, r.queue.db.Read()); errors.Is(err, errInterrupted) {
+		if err := r.proceed(ctx, r.queue.db.Read()); errors.Is(err, errInterrupted) && r.betweenBatches() {
 			r.interrupt()
 		} else if p := r.progress.Load(); p != published && r.publish(ctx, p) == nil {
 			published = p
 		}
 	}
+}
+
+func (r *Record) betweenBatches() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.unconfirmed) == 0
 }
 
 func (r *Record) publish(ctx context.Context, p *Progress) error {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -77,6 +79,9 @@ func (j jobDesk) list(r *http.Request, _ []string) (_ any, err error) {
 	query, err := queryOf(r, "before", "unfinished")
 	if err != nil {
 		return nil, err
+	}
+	if query.Has("before") && uuid.Validate(query.Get("before")) != nil {
+		return nil, errs.Invalid.Errorf("before: want the id of a job, got %q", query.Get("before"))
 	}
 	var page []jobs.Job
 	var list Jobs
