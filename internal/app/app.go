@@ -95,6 +95,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err := a.followRefreshes(ctx); err != nil {
 		return err
 	}
+	a.startRecyclers()
 	if err := a.startJobs(ctx); err != nil {
 		return err
 	}

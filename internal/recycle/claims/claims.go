@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -90,8 +91,35 @@ func (r *Registry) Claim(ctx context.Context, area Area) (*Claim, error) {
 	return c, nil
 }
 
-// Check fails unless the claim still stands, and will for half a lease.
-func (c *Claim) Check(ctx context.Context) error { return c.registry.ledger.CheckLease(ctx, c.holder) }
+// During calls work if the claim still stands, and ends its context before anyone could take the claim over.
+func (c *Claim) During(ctx context.Context, work func(context.Context) error) error {
+	l := c.registry.ledger
+	check := func(ctx context.Context) error { // which vouches for half a lease
+		ctx, cancel := context.WithTimeout(ctx, l.Interval())
+		defer cancel()
+		return l.CheckLease(ctx, c.holder)
+	}
+	if err := check(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watch sync.WaitGroup
+	defer watch.Wait()
+	defer cancel(nil)
+	watch.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(l.Interval()):
+				if err := check(ctx); err != nil {
+					cancel(err)
+				}
+			}
+		}
+	})
+	return work(ctx)
+}
 
 // Release ends the claim.
 func (c *Claim) Release(ctx context.Context) {

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
@@ -46,13 +45,6 @@ type Details struct {
 	Borrower         bool     `json:"borrower,omitzero"`
 	// Exact says that no commit can have followed MetadataLocation.
 	Exact bool `json:"exact,omitzero"`
-}
-
-// Holding returns t as if it still had its name.
-func (t Table) Holding() catalog.Holding {
-	return catalog.Holding{
-		ID: t.Name, Kind: catalog.Table, UUID: t.UUID, MetadataLocation: t.MetadataLocation, Locations: t.Locations, Borrower: t.Borrower,
-	}
 }
 
 // Store holds the records of one catalog.

@@ -66,6 +66,14 @@ func (s *Store) upsert(ctx context.Context, q *state.Queries, t Table, holder st
 	return err
 }
 
+// Spare durably calls off the purges of a table.
+func (s *Store) Spare(ctx context.Context, uuid string) error {
+	if _, err := s.exec(ctx, spareEarlier, uuid, ""); err != nil {
+		return errs.Unavailable.Errorf("call off earlier purges of the table: %w", err)
+	}
+	return nil
+}
+
 // Revived notes that a table has been registered again: no earlier drop purges it.
 func (s *Store) Revived(ctx context.Context, uuid, metadataLocation string) {
 	s.ledger.Insist(ctx, metadataLocation, func(ctx context.Context, q *state.Queries) error {
@@ -99,7 +107,7 @@ func (s *Store) Hold(ctx context.Context, t Table) (release func(), _ error) {
 	case err != nil:
 		return nil, err
 	case !changed:
-		return nil, errs.Conflict.Errorf("%s is being dropped, undropped or purged", t.Name)
+		return nil, errs.Conflict.Errorf("it is being dropped, undropped or purged")
 	}
 	return release, nil
 }

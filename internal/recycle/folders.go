@@ -1,0 +1,77 @@
+package recycle
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/iceberg"
+	"github.com/lakegate/lakegate/internal/objstore"
+)
+
+// folders are locations in the spelling that their aliases share, each with a
+// final slash, so that to compare two is to compare their starts.
+type folders []string
+
+// foldersAt leaves out what is no location.
+func foldersAt(locations ...string) (all folders) {
+	for _, location := range locations {
+		if l, err := objstore.ParseLocation(location); err == nil {
+			all = append(all, strings.TrimSuffix(l.String(), "/")+"/")
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// possibleFolders adds to the locations of others what Hadoop would make of them.
+func possibleFolders(locations ...string) folders {
+	all := slices.Clone(locations)
+	for _, location := range locations {
+		if l, err := objstore.ParseLocation(location); err == nil {
+			l.Key = path.Clean("/" + l.Key)[1:]
+			all = append(all, l.String())
+		}
+	}
+	return foldersAt(all...)
+}
+
+// holds reports whether a file or folder, in the shared spelling, lies in any of fs.
+func (fs folders) holds(location string) bool {
+	return slices.ContainsFunc(fs, func(folder string) bool { return strings.HasPrefix(location, folder) })
+}
+
+func (fs folders) overlaps(others folders) bool {
+	return slices.ContainsFunc(others, fs.holds) || slices.ContainsFunc(fs, others.holds)
+}
+
+// outermost returns those that lie in no other.
+func (fs folders) outermost() (outer folders) {
+	for _, folder := range fs { // in order, so a parent comes first
+		if !outer.holds(folder) {
+			outer = append(outer, folder)
+		}
+	}
+	return outer
+}
+
+func namedLocations(m iceberg.Metadata) []string {
+	return slices.Sorted(maps.Values(iceberg.NamedLocations(m)))
+}
+
+// metadataFolder is where the next metadata file of m would go.
+func metadataFolder(m iceberg.Metadata) string { return folderOf(iceberg.NextFile(m, "", "")) }
+
+func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
+
+// homeOf guesses the location of the table whose metadata file this is.
+func homeOf(file string) string { return strings.TrimSuffix(folderOf(file), "/metadata") }
+
+// canonical returns the spelling that a file shares with its aliases.
+func canonical(file string) string {
+	if l, err := objstore.ParseLocation(file); err == nil {
+		return l.String()
+	}
+	return file
+}
