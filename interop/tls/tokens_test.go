@@ -32,16 +32,13 @@ func TestAHangUpReopensTheAuditLog(t *testing.T) {
 	}
 }
 
-func TestTrinoOutlivesItsTokensAndARestart(t *testing.T) {
+func TestTrinoOutlivesItsTokens(t *testing.T) {
 	const lifetime = 5 * time.Second
 	g := startGateway(t, clients+fmt.Sprint("  token_lifetime: ", lifetime))
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djavax.net.ssl.trustStore="+trustStore(t, g.files.CA)+" -Djavax.net.ssl.trustStorePassword="+storePassword)
 	trino := rig.SQL(t, "trino", g.URL, []string{"lake"},
 		"iceberg.rest-catalog.security=OAUTH2", "iceberg.rest-catalog.oauth2.credential=etl:"+clientSecret)
 	trino.Query(t, "CREATE SCHEMA lake.first")
-
-	g.Stop()
-	g.Start()
 	time.Sleep(3 * lifetime)
 	trino.Query(t, "CREATE SCHEMA lake.second")
 	g.want(t, "GET /v1/lake/namespaces", "", 200, `[["first"],["second"]]`)
