@@ -112,6 +112,10 @@ func TestExpiryRules(t *testing.T) {
 			updates: []string{flink}, snapshots: ids{1},
 			holds: []iceberg.FlinkHold{{Branch: "main", JobID: "a", SnapshotID: 4}, {Branch: "main", JobID: "a", SnapshotID: 2}},
 		},
+		"a later Flink job does not stand for an earlier": {
+			updates: []string{aged(1, 0, 9, checkpoint("a", "x")), aged(2, 1, 9, checkpoint("b", "x")), refAt("branch", "main", 2)},
+			holds:   []iceberg.FlinkHold{{Branch: "main", JobID: "a", SnapshotID: 1}},
+		},
 		"a tagged checkpoint still needs the path to it": {
 			updates: []string{aged(1, 0, 9, checkpoint("a", "x")), aged(2, 1, 9), aged(3, 2, 9), refAt("branch", "main", 3), refAt("tag", "t", 1)},
 			holds:   []iceberg.FlinkHold{{Branch: "main", JobID: "a", SnapshotID: 1}},

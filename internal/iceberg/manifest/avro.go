@@ -166,7 +166,7 @@ type source struct {
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.Reader.Read(p)
 	s.length += int64(n)
-	if err != nil && err != io.EOF { //nolint:errorlint // an error that wraps EOF is a broken connection
+	if err != nil && err != io.EOF { // an error that wraps EOF is a broken connection
 		s.failure = err
 	}
 	return n, err

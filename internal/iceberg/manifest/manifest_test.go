@@ -161,7 +161,7 @@ func TestABlockMustHoldWhatItDeclares(t *testing.T) {
 func TestACutFileIsNeverAShortList(t *testing.T) {
 	data := avroFile(t, entrySchema, deflated(), entry(1, 0, "/a"), entry(1, 0, "/b"))
 	for _, m := range []manifest.Manifest{{Length: int64(len(data)), Files: manifest.Unknown}, {Length: manifest.Unknown, Files: 2}} {
-		for length := range len(data) {
+		for length := range data {
 			if files, err := read(data[:length], m); !errs.Is(err, errs.Corrupt) {
 				t.Fatalf("%d of %d bytes, against %+v: got %v, %v", length, len(data), m, files, err)
 			}
