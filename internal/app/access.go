@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -75,7 +76,13 @@ func (a *App) checkingLocations(m *mount) catalog.Placer {
 	return a.access.territory.Add(territory.Catalog{
 		Name: m.name, Guard: a.guardOf(m), Rule: m.rule, Roots: m.locations(),
 		Holdings: func(ctx context.Context) ([]catalog.Holding, error) {
-			return m.inventory.Holdings(ctx, catalog.ToTables)
+			live, err := m.inventory.Holdings(ctx, catalog.ToTables)
+			if err != nil {
+				return nil, err
+			}
+			// Second, since a drop is recorded before it is sent: a table is then in one list or the other.
+			dropped, err := a.droppedHoldings(ctx, m)
+			return slices.Concat(live, dropped), err
 		},
 	})
 }

@@ -144,7 +144,7 @@ func (g *guardedApp) addNamespace(name string) {
 // addTable returns the new table's metadata location. An empty location is the default one.
 func (g *guardedApp) addTable(namespace, name, location string) string {
 	g.t.Helper()
-	return g.metadataLocation(g.want(http.StatusOK, "root", "POST "+namespacePath(namespace)+"/tables", tableAt(name, location)))
+	return g.metadataLocation(g.want(http.StatusOK, "root", "POST "+namespacePath(namespace)+"/tables", tableBody(name, location)))
 }
 
 func (g *guardedApp) metadataLocation(reply string) string {
@@ -155,10 +155,10 @@ func (g *guardedApp) metadataLocation(reply string) string {
 	return body.Location
 }
 
-func tableAt(name, location string) string {
+func tableBody(name, location string) string {
 	return fmt.Sprintf(`{"name": %q, "location": %q, "schema": %s}`, name, location, oneColumn)
 }
 
-func viewAt(name, location string) string {
+func viewBody(name, location string) string {
 	return fmt.Sprintf(`{"name": %q, "location": %q, "schema": %s, "view-version": %s}`, name, location, oneColumn, oneQuery)
 }

@@ -9,8 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/server/admin"
 	"github.com/lakegate/lakegate/internal/server/gate"
 	"github.com/lakegate/lakegate/internal/server/rest"
 )
@@ -47,7 +50,7 @@ var routeRows = map[string]routeRow{
 	"POST " + inNamespace + "/properties": {needs: auth.Write, operation: "update-namespace", objects: "lake.$NS", writes: true, body: `{"updates": {"k": "v"}}`},
 
 	"GET " + inNamespace + "/tables":                     {needs: auth.Read, operation: "list-tables", objects: "lake.$NS"},
-	"POST " + inNamespace + "/tables":                    {needs: auth.Write, operation: "create-table", objects: "lake.$NS.new", writes: true, body: tableAt("new", "")},
+	"POST " + inNamespace + "/tables":                    {needs: auth.Write, operation: "create-table", objects: "lake.$NS.new", writes: true, body: tableBody("new", "")},
 	"GET " + inNamespace + "/tables/{table}":             {needs: auth.Read, operation: "load-table", objects: "lake.$NS.t"},
 	"HEAD " + inNamespace + "/tables/{table}":            {needs: auth.Read, operation: "find-table", objects: "lake.$NS.t", status: 204},
 	"POST " + inNamespace + "/tables/{table}":            {needs: auth.Write, operation: "commit-table", objects: "lake.$NS.t", writes: true, body: "{" + setProperty + "}"},
@@ -69,7 +72,7 @@ var routeRows = map[string]routeRow{
 	},
 
 	"GET " + inNamespace + "/views":           {needs: auth.Read, operation: "list-views", objects: "lake.$NS"},
-	"POST " + inNamespace + "/views":          {needs: auth.Write, operation: "create-view", objects: "lake.$NS.new", writes: true, body: viewAt("new", "")},
+	"POST " + inNamespace + "/views":          {needs: auth.Write, operation: "create-view", objects: "lake.$NS.new", writes: true, body: viewBody("new", "")},
 	"GET " + inNamespace + "/views/{view}":    {needs: auth.Read, operation: "load-view", objects: "lake.$NS.v"},
 	"HEAD " + inNamespace + "/views/{view}":   {needs: auth.Read, operation: "find-view", objects: "lake.$NS.v", status: 204},
 	"POST " + inNamespace + "/views/{view}":   {needs: auth.Write, operation: "commit-view", objects: "lake.$NS.v", writes: true, body: "{" + setProperty + "}"},
@@ -87,6 +90,24 @@ var routeRows = map[string]routeRow{
 	"POST /admin/v1/refresh":            {needs: auth.Admin, operation: "refresh", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
 	"GET /admin/v1/commits":             {needs: auth.Admin, operation: "list-commits", objects: "*", anywhere: true},
 	"POST /admin/v1/commits/{id}/close": {needs: auth.Admin, operation: "close-commit", objects: "lake", writes: true},
+
+	"GET /admin/v1/objects":        {needs: auth.Read, operation: "list-objects", objects: "*", anywhere: true},
+	"GET /admin/v1/dropped":        {needs: auth.Read, operation: "list-dropped", objects: "*", anywhere: true},
+	"POST /admin/v1/undrop":        {needs: auth.Admin, operation: "undrop", objects: "lake.$NS.gone", writes: true, query: "?name=lake.$NS.gone"},
+	"POST /admin/v1/check":         {needs: auth.Read, operation: "check", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
+	"POST /admin/v1/orphans":       {needs: auth.Read, operation: "report-orphans", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
+	"POST /admin/v1/orphans/apply": {needs: auth.Admin, operation: "delete-orphans", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
+	"POST /admin/v1/expire":        {needs: auth.Read, operation: "report-expiry", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
+	"POST /admin/v1/expire/apply":  {needs: auth.Admin, operation: "expire-snapshots", objects: "lake.$NS", writes: true, query: "?name=lake.$NS"},
+
+	// The job is root's, and has ended, so it cannot be steered.
+	"GET /admin/v1/jobs":                            {needs: auth.Read, operation: "list-jobs", objects: "*", anywhere: true},
+	"GET /admin/v1/jobs/{id}":                       {needs: auth.Read, operation: "show-job", objects: "lake.shared"},
+	"GET /admin/v1/jobs/{id}/tables":                {needs: auth.Read, operation: "show-job", objects: "lake.shared"},
+	"GET /admin/v1/jobs/{id}/tables/{number}/files": {needs: auth.Read, operation: "show-job", objects: "lake.shared"},
+	"POST /admin/v1/jobs/{id}/pause":                {needs: auth.Admin, operation: "pause-job", objects: "lake.shared", writes: true, status: 409},
+	"POST /admin/v1/jobs/{id}/resume":               {needs: auth.Admin, operation: "resume-job", objects: "lake.shared", writes: true, status: 409},
+	"POST /admin/v1/jobs/{id}/cancel":               {needs: auth.Admin, operation: "cancel-job", objects: "lake.shared", writes: true, status: 409},
 }
 
 // routeCallers have their levels on everything. The stranger is an admin of another catalog.
@@ -103,11 +124,14 @@ func (g *guardedApp) patterns() []string {
 	return all
 }
 
-// furnish makes a namespace with a table t, a view v and an abandoned write, and returns what fills in a row for it.
+// furnish makes a namespace with the tables t and gone, which is dropped, a view v and an abandoned write.
+// It returns what fills in a row for them.
 func (g *guardedApp) furnish(ns string) *strings.Replacer {
 	g.addNamespace("lake." + ns)
 	tableFile := g.addTable("lake."+ns, "t", "")
-	viewFile := g.metadataLocation(g.want(200, "root", "POST "+namespacePath("lake."+ns)+"/views", viewAt("v", "")))
+	viewFile := g.metadataLocation(g.want(200, "root", "POST "+namespacePath("lake."+ns)+"/views", viewBody("v", "")))
+	g.addTable("lake."+ns, "gone", "")
+	g.want(204, "root", "DELETE "+namespacePath("lake."+ns)+"/tables/gone", "")
 	g.abandon("lake", ns)
 	return strings.NewReplacer(
 		"{prefix}", "lake", "{namespace}", ns, "{table}", "t", "{view}", "v", "commits/{id}", "commits/"+ns,
@@ -118,6 +142,16 @@ func (g *guardedApp) abandon(catalog, id string) {
 	g.ledger.Save(g.t.Context(), ledger.Entry{
 		ID: id, Catalog: catalog, State: ledger.Abandoned, Created: time.Now(), Details: ledger.Details{Write: []byte("{}")},
 	})
+}
+
+// finishedJob returns the id of a job on name.
+func (g *guardedApp) finishedJob(name string) string {
+	var job admin.Job
+	g.ok(json.Unmarshal([]byte(g.want(200, "root", "POST /admin/v1/check?name="+name, "")), &job))
+	for job.Finished.IsZero() {
+		g.ok(json.Unmarshal([]byte(g.want(200, "root", "GET /admin/v1/jobs/"+job.ID+"?wait=1s", "")), &job))
+	}
+	return job.ID
 }
 
 func TestEveryRouteChecksItsCaller(t *testing.T) {
@@ -132,6 +166,7 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 	}
 
 	shared, made := server.furnish("shared"), 0
+	withJob := strings.NewReplacer("jobs/{id}", "jobs/"+server.finishedJob("lake.shared"), "{number}", "1")
 	snapshot := func() (text string) {
 		for _, path := range []string{"", "/tables", "/tables/t", "/views", "/views/v"} {
 			text += server.want(200, "root", "GET "+namespacePath("lake.shared")+path, "")
@@ -150,11 +185,11 @@ func TestEveryRouteChecksItsCaller(t *testing.T) {
 			for _, caller := range routeCallers {
 				allowed := caller.level >= row.needs || row.anywhere && caller.name == "stranger"
 				fill := shared
-				if allowed && row.writes {
+				if allowed && row.needs >= auth.Write && row.writes && row.status < http.StatusBadRequest {
 					made++
 					fill = g.furnish(fmt.Sprint("n", made))
 				}
-				g.tryRoute(pattern, row, fill, caller.name, allowed)
+				g.tryRoute(withJob.Replace(pattern), row, fill, caller.name, allowed)
 			}
 		})
 	}

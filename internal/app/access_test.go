@@ -54,7 +54,7 @@ func TestADenialIsTheSameWhetherOrNotTheObjectExists(t *testing.T) {
 		for _, path := range []string{"", "/tables", "/tables/t", "/views/t"} {
 			replies += g.want(403, "etl", "GET /v1/lake/namespaces/hr"+path, "")
 		}
-		return replies + g.want(403, "etl", "POST /v1/lake/namespaces/hr/tables", tableAt("t", ""))
+		return replies + g.want(403, "etl", "POST /v1/lake/namespaces/hr/tables", tableBody("t", ""))
 	}
 	absent := ask()
 	g.addNamespace("lake.hr")
@@ -101,18 +101,18 @@ func TestALocationCannotReachAnothersFiles(t *testing.T) {
 	theirs := g.addTable("lake.hr", "salaries", "$DIR/lake/ext/pay")
 	g.addTable("twin.hr", "salaries", "$DIR/lake/in/twin/pay")
 	g.addTable("lake.sales", "t", "")
-	g.want(200, "etl", "POST /v1/lake/namespaces/sales/views", viewAt("v", ""))
+	g.want(200, "etl", "POST /v1/lake/namespaces/sales/views", viewBody("v", ""))
 
 	const sales = "POST /v1/lake/namespaces/sales"
 	commit := func(update string) string { return `{"requirements": [], "updates": [` + update + `]}` }
 	ways := []struct{ operation, object, request, body string }{
-		{"create-table", ".new", sales + "/tables", tableAt("new", "$AT")},
+		{"create-table", ".new", sales + "/tables", tableBody("new", "$AT")},
 		{"stage-table", ".staged", sales + "/tables", `{"name": "staged", "stage-create": true, "location": "$AT", "schema": ` + oneColumn + `}`},
 		{"create-table", ".new2", sales + "/tables", `{"name": "new2", "properties": {"write.data.path": "$AT"}, "schema": ` + oneColumn + `}`},
 		{"commit-table", ".t", sales + "/tables/t", commit(`{"action": "set-location", "location": "$AT"}`)},
 		{"commit-table", ".t", sales + "/tables/t", commit(`{"action": "set-properties", "updates": {"write.data.path": "$AT"}}`)},
 		{"commit-table", ".t", sales + "/tables/t", commit(`{"action": "set-properties", "updates": {"write.metadata.path": "$AT"}}`)},
-		{"create-view", ".newview", sales + "/views", viewAt("newview", "$AT")},
+		{"create-view", ".newview", sales + "/views", viewBody("newview", "$AT")},
 		{"commit-view", ".v", sales + "/views/v", commit(`{"action": "set-location", "location": "$AT"}`)},
 		{"create-namespace", ".sub", "POST /v1/lake/namespaces", `{"namespace": ["sales", "sub"], "properties": {"location": "$AT"}}`},
 		{"update-namespace", "", sales + "/properties", `{"updates": {"location": "$AT"}}`},
@@ -128,6 +128,8 @@ func TestALocationCannotReachAnothersFiles(t *testing.T) {
 
 	register := `{"name": "copy", "metadata-location": "` + theirs + `"}`
 	g.want(403, "etl", sales+"/register", register)
+	g.want(204, "root", "DELETE /v1/lake/namespaces/hr/tables/salaries", "")
+	g.want(403, "etl", sales+"/register", register) // it can still be undropped
 	g.want(200, "root", sales+"/register", register)
 }
 
