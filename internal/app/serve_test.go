@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -30,7 +31,6 @@ func statusAsHost(t *testing.T, cfg *config.Config, insecure bool, host string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer a.Close()
 	listener, err := Listen(cfg, insecure)
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +38,12 @@ func statusAsHost(t *testing.T, cfg *config.Config, insecure bool, host string) 
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- a.Serve(ctx, listener, insecure, nil) }()
-	defer func() { stop(); <-stopped }()
+	defer func() {
+		stop()
+		if err := errors.Join(<-stopped, a.Close()); err != nil {
+			t.Error(err)
+		}
+	}()
 
 	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+listener.Addr().String()+"/healthz", nil)
 	req.Host = host

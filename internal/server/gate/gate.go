@@ -16,7 +16,7 @@ import (
 )
 
 // TokensPath is where clients get their tokens.
-const TokensPath = "/v1/oauth/tokens" //nolint:gosec // no credential
+const TokensPath = "/v1/oauth/tokens"
 
 const requestIDHeader = "X-Request-Id"
 
