@@ -29,13 +29,16 @@ func Server(certFile, keyFile string, log *slog.Logger) (*tls.Config, error) {
 }
 
 // Trust returns what makes the settings for each new connection to a server. They
-// trust only the authorities in caFile or, if that is empty, the system's.
+// trust the system's authorities, and those in caFile unless that is empty.
 func Trust(caFile string, log *slog.Logger) (func() *tls.Config, error) {
 	if caFile == "" {
 		return func() *tls.Config { return &tls.Config{} }, nil
 	}
 	roots, err := follow(log, []string{caFile}, func(contents []string) (*x509.CertPool, error) {
-		pool := x509.NewCertPool()
+		pool, err := x509.SystemCertPool()
+		if err != nil {
+			pool = x509.NewCertPool() // a bare container has none
+		}
 		if !pool.AppendCertsFromPEM([]byte(contents[0])) {
 			return nil, errors.New("it holds no certificate in PEM form")
 		}

@@ -41,7 +41,7 @@ func (c *client) addFlags(cmd *cobra.Command) {
 func (c *client) addServerFlags(cmd *cobra.Command) {
 	f := cmd.PersistentFlags()
 	f.StringVar(&c.server, "server", "", "the server's `URL` (default $LAKEGATE_SERVER, or http://"+config.DefaultListen+")")
-	f.StringVar(&c.caFile, "ca-file", "", "trust the authorities in this PEM `FILE` (default $LAKEGATE_CA_FILE, or the system's)")
+	f.StringVar(&c.caFile, "ca-file", "", "also trust the authorities in this PEM `FILE` (default $LAKEGATE_CA_FILE)")
 	f.BoolVar(&c.json, "json", false, "print JSON")
 }
 
