@@ -71,7 +71,7 @@ func (r *Recycler) drop(ctx context.Context, id names.ID, purge bool) error {
 	source, exact := r.Catalog.(announcer)
 	announce := func(h catalog.Holding) error {
 		d.UUID, d.Dropped = h.UUID, time.Now()
-		d.Details = dropped.Details{Name: h.ID, MetadataLocation: h.MetadataLocation, Locations: h.Locations, Borrower: h.Borrower, Exact: exact}
+		d.Details = dropped.Details{Name: h.ID, MetadataLocation: h.MetadataLocation, Locations: h.Locations, Borrower: h.Borrower}
 		return r.dropped.Announce(ctx, d)
 	}
 	var err error
@@ -84,7 +84,9 @@ func (r *Recycler) drop(ctx context.Context, id names.ID, purge bool) error {
 	switch {
 	case d.Dropped.IsZero():
 	case err == nil:
-		d.State = dropped.Kept
+		if d.State = dropped.Kept; !exact {
+			d.GoneBy = time.Now()
+		}
 		r.dropped.Save(ctx, d)
 	case errs.Is(err, errs.OutcomeUnknown):
 		r.dropped.Save(ctx, d)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/recycle/dropped"
 	"github.com/lakegate/lakegate/internal/recycle/reach"
 )
 
@@ -230,6 +232,9 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 		theirs := possibleFolders(locationsOf(d)...)
 		if d.ID == j.drop || d.UUID != j.table.UUID() && !d.Borrower && !j.own.overlaps(theirs) {
 			continue
+		}
+		if d.UUID == j.table.UUID() { // whatever followed it is the job's own history
+			d.State, d.GoneBy = dropped.Kept, time.Time{}
 		}
 		reader := j.readerOf(n, d.MetadataLocation)
 		v, err := reader.lastVersion(ctx, d)

@@ -93,13 +93,16 @@ func isTable(h catalog.Holding, d dropped.Table) bool {
 	return h.MetadataLocation == d.MetadataLocation || h.UUID == d.UUID && d.UUID != ""
 }
 
-// lastVersion returns a dropped table as it was when it went. If the source could not drop
-// a given version, a commit may have landed after the recorded one was read. That is
-// the longest continuation from about that time, provided that its files are all there.
+// lastVersion returns a dropped table as it was when it went. Where the source could not drop
+// a given version, commits may have landed after the recorded one was read. Then it is
+// the last of those that were written meanwhile whose files are all there.
 func (r *Recycler) lastVersion(ctx context.Context, d dropped.Table) (version, error) {
 	t, err := r.readTable(ctx, d.MetadataLocation)
 	last := version{t, d.Name, d.MetadataLocation}
-	if err != nil || d.Exact {
+	if d.State == dropped.Sending {
+		d.GoneBy = time.Now()
+	}
+	if err != nil || d.GoneBy.IsZero() {
 		return last, err
 	}
 	var late []version
@@ -107,17 +110,18 @@ func (r *Recycler) lastVersion(ctx context.Context, d dropped.Table) (version, e
 		if err != nil {
 			return version{}, err
 		}
-		if !isMetadataFile(entry.Location) || entry.Modified.Sub(d.Dropped).Abs() > clockSkew+time.Second {
+		meanwhile := entry.Modified.After(d.Dropped.Add(-clockSkew)) && entry.Modified.Before(d.GoneBy.Add(clockSkew))
+		if !meanwhile || !isMetadataFile(entry.Location) {
 			continue
 		}
 		next, err := r.readTable(ctx, entry.Location)
 		if err != nil && !errs.KindOf(err).Final() {
 			return version{}, err
-		} else if err == nil && next.UUID() == t.UUID() && follows(next, d.MetadataLocation) {
-			late = append(late, version{next, d.Name, entry.Location})
+		} else if err == nil && next.UUID() == t.UUID() && slices.ContainsFunc(append(late, last), func(v version) bool { return follows(next, v.location) }) {
+			late = append(late, version{next, d.Name, entry.Location}) // in order, since a name starts with its version's number
 		}
 	}
-	for _, v := range slices.Backward(late) { // names start with the number of the version
+	for _, v := range slices.Backward(late) {
 		report, err := reach.Check(ctx, r.Files, v.Table, v.location)
 		if err != nil {
 			return version{}, err

@@ -61,7 +61,8 @@ func (r *Recycler) settleDrop(ctx context.Context, d dropped.Table, doubts []led
 	switch there := err != nil || isTable(h, d); {
 	case verdict == ledger.Applied, !there:
 		d.State, d.Purge = dropped.Kept, d.Purge && (verdict == ledger.Applied || verdict == "")
-	case verdict != "", time.Since(d.Dropped) > lateDrop, d.Exact && err == nil && h.MetadataLocation != d.MetadataLocation:
+		d.GoneBy = time.Now() // it may have arrived late, at a source that compares nothing
+	case verdict != "", time.Since(d.Dropped) > lateDrop:
 		return r.dropped.Forget(ctx, d)
 	case !d.Purge:
 		return nil

@@ -43,8 +43,8 @@ type Details struct {
 	MetadataLocation string   `json:"metadata_location"`
 	Locations        []string `json:"locations"`
 	Borrower         bool     `json:"borrower,omitzero"`
-	// Exact says that no commit can have followed MetadataLocation.
-	Exact bool `json:"exact,omitzero"`
+	// GoneBy is set if commits may have followed MetadataLocation, to a time after which none did.
+	GoneBy time.Time `json:"gone_by,omitzero"`
 }
 
 // Store holds the records of one catalog.
