@@ -12,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/auth/territory"
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
@@ -74,7 +75,7 @@ func (a *App) checkingLocations(m *mount) catalog.Placer {
 		return nil
 	}
 	return a.access.territory.Add(territory.Catalog{
-		Name: m.name, Guard: a.guardOf(m), Rule: m.rule, Roots: m.locations(),
+		Name: m.name, Guard: a.guardOf(m), Rule: m.rule, Roots: m.locations(), PlainFolders: m.cfg.Type != config.Native,
 		Holdings: func(ctx context.Context) ([]catalog.Holding, error) {
 			live, err := m.inventory.Holdings(ctx, catalog.ToTables)
 			if err != nil {

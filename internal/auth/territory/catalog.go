@@ -20,6 +20,8 @@ type Catalog struct {
 	Rule  *names.Rule
 	// Roots are its location and allowed locations. With none, it may have tables anywhere.
 	Roots []string
+	// PlainFolders says that the source can put a new table in a folder that is simply its name.
+	PlainFolders bool
 	// Holdings asks the source afresh for all whose files are still wanted.
 	Holdings func(context.Context) ([]catalog.Holding, error)
 }
@@ -42,7 +44,7 @@ func (s *site) checkRoots(ctx context.Context, c *claim) error {
 			if w.holds(root) {
 				return w.refuse("at or above the folder of a catalog")
 			}
-			ns, isDefault := w.defaultOf(root)
+			ns, isDefault := w.namespaceIn(root)
 			if isDefault && (c.id.Name != "" || !s.allows(ctx, auth.Write, names.ID{Namespace: ns})) {
 				return w.refuse("the default folder of a namespace")
 			}
@@ -54,19 +56,34 @@ func (s *site) checkRoots(ctx context.Context, c *claim) error {
 // checkHolder refuses a claim on the folders of one of the source's objects. The caller may not write all of s.
 func (s *site) checkHolder(ctx context.Context, c *claim, holder names.ID, folders []folder) error {
 	for _, w := range c.wishes {
-		switch {
-		case holder.Name != "":
-			if slices.ContainsFunc(folders, w.overlaps) && !s.allows(ctx, auth.Write, holder) {
-				return w.refuse("at, inside or above the files of " + s.describe(ctx, holder))
+		for _, f := range folders {
+			if where := s.trespass(ctx, c.id, w.folder, holder, f); where != "" {
+				return w.refuse(where)
 			}
-		case !slices.ContainsFunc(folders, w.holds):
-		case c.id.Name != "": // even in the caller's own: whoever reads this table would read all later ones
-			return w.refuse("at or above the folder of a namespace")
-		case !s.allows(ctx, auth.Write, holder):
-			return w.refuse("at or above the folder of a namespace that the caller may not write")
 		}
 	}
 	return nil
+}
+
+// trespass says why id may not have the wanted folder while holder has held, if it may not.
+func (s *site) trespass(ctx context.Context, id names.ID, wanted folder, holder names.ID, held folder) (where string) {
+	switch {
+	case !wanted.overlaps(held):
+	case holder.Name != "":
+		if !s.allows(ctx, auth.Write, holder) {
+			return "at, inside or above the files of " + s.describe(ctx, holder)
+		}
+	case wanted.holds(held):
+		// No table, even in the caller's own namespace: whoever reads it would read all later ones.
+		if id.Name != "" || !s.allows(ctx, auth.Write, holder) {
+			return "at or above the folder of a namespace"
+		}
+	case s.PlainFolders:
+		if name, ok := wanted.tableIn(held); ok && !s.allows(ctx, auth.Write, names.ID{Namespace: holder.Namespace, Name: name}) {
+			return "the default folder of a table that the caller may not write"
+		}
+	}
+	return ""
 }
 
 // allows is false for a hidden object, which has no name for a grant to cover.

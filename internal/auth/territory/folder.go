@@ -61,8 +61,20 @@ func (f folder) holds(other folder) bool {
 
 func (f folder) overlaps(other folder) bool { return f.holds(other) || other.holds(f) }
 
-// defaultOf returns the namespace that gets f by default in a catalog at root: a.b for root/a.db/b.db.
-func (f folder) defaultOf(root folder) (levels []string, ok bool) {
+// plainFolder is named as a table can be. One that is made unique has a dash.
+var plainFolder = regexp.MustCompile(`^\w+/$`)
+
+// tableIn returns the table that a metastore would put at f by default, in a namespace at parent.
+func (f folder) tableIn(parent folder) (name string, ok bool) {
+	if !parent.holds(f) {
+		return "", false
+	}
+	rest := f.path[len(parent.path):]
+	return strings.TrimSuffix(rest, "/"), plainFolder.MatchString(rest)
+}
+
+// namespaceIn returns the namespace that gets f by default in a catalog at root: a.b for root/a.db/b.db.
+func (f folder) namespaceIn(root folder) (levels []string, ok bool) {
 	if !root.holds(f) {
 		return nil, false
 	}

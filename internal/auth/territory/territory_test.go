@@ -52,7 +52,8 @@ func newWorld(t *testing.T) *world {
 	w := &world{t: t, survey: func(context.Context) error { return nil }}
 	m := New(slog.New(slog.NewTextHandler(&w.logged, nil)))
 	add := func(name, root string, survey func(context.Context) error, locations map[string]string) catalog.Placer {
-		return m.Add(Catalog{Name: name, Guard: server.In(name), Rule: rule, Roots: []string{root},
+		return m.Add(Catalog{
+			Name: name, Guard: server.In(name), Rule: rule, Roots: []string{root}, PlainFolders: true,
 			Holdings: func(ctx context.Context) (all []catalog.Holding, _ error) {
 				for holder, location := range locations {
 					all = append(all, catalog.Holding{ID: id(holder), Locations: []string{"nonsense", location}})
@@ -62,7 +63,7 @@ func newWorld(t *testing.T) *world {
 		})
 	}
 	w.place = add("lake", "s3://b/lake", func(ctx context.Context) error { return w.survey(ctx) }, map[string]string{
-		"sales.": "s3://b/lake/own", "sales.t": "s3://b/lake/own/t", "sales.hidden": "s3://b/lake/own/hidden",
+		"sales.": "s3://b/lake/own", "sales.t": "s3://b/lake/own/t", "sales.hidden": "s3://b/lake/own/hidden-1",
 		"hr.": "s3://b/lake/x/people", "hr.pay": "s3a://b/lake/y/pay/", "hr.old": "hdfs://nn:8020/warehouse/pay",
 		"hr.azure": "abfss://c@a.dfs.core.windows.net/pay", "hr.local": "file:/srv/pay", "open.prices": "s3://b/lake/prices",
 		"legacy.t": "s3://b/lake/renamed", "dw.t": "s3://b/lake/shadowed",
@@ -92,7 +93,7 @@ func TestWhereACallerMayPlace(t *testing.T) {
 		{"etl", "sales.t2", "s3://b/lake/y/pay", unnamed},
 		{"etl", "sales.t2", "s3://b/lake/y/pay/data", unnamed},
 		{"etl", "sales.t2", "s3://b/lake/y", unnamed},
-		{"etl", "sales.t2", "s3://b/lake/own/hidden", unnamed},
+		{"etl", "sales.t2", "s3://b/lake/own/hidden-1", unnamed},
 		{"etl", "sales.t2", "s3://b/lake/shadowed", unnamed},
 		{"etl", "sales.t2", "s3://b/lake/z/twin/t", unnamed},
 		{"etl", "sales.t2", "s3://b/lake/prices", "lake.open.prices"},
@@ -113,6 +114,9 @@ func TestWhereACallerMayPlace(t *testing.T) {
 		{"hr", "hr.t", "s3://b/lake/x/people", ofNamespace},
 		{"etl", "sales.t2", "s3://b/lake/later.db", byDefault},
 		{"etl", "sales.t2", "s3://b/lake/planned.db/sub.db", byDefault},
+		{"etl", "sales.t2", "s3://b/lake/x/people/later", byDefault},
+		{"etl", "sales.t2", "s3://b/lake/x/people/later-1", ""},
+		{"etl", "sales.t2", "s3://b/lake/own/t2", ""},
 
 		{"etl", "sales.", "s3://b/lake/y/pay/in", unnamed},
 		{"etl", "sales.", "s3://b/lake/x/people", ofNamespace},
