@@ -77,6 +77,18 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+        certs:
+          list-mode: lax
+          files: ["**/internal/certs/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/certs
+        queue:
+          list-mode: lax
+          files: ["**/internal/queue/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/queue
         cache:
           list-mode: lax
           files: ["**/internal/cache/**", "!$test"]
@@ -138,11 +150,13 @@ linters:
           deny: *layers
           allow:
             - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
             - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/queue
         commit:
           list-mode: lax
           files: ["**/internal/commit/**", "!$test"]
@@ -156,6 +170,7 @@ linters:
             - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/queue
             - github.com/lakegate/lakegate/internal/state
         source:
           list-mode: lax
@@ -165,31 +180,80 @@ linters:
             - github.com/lakegate/lakegate/internal/cache
             - github.com/lakegate/lakegate/internal/catalog
             - github.com/lakegate/lakegate/internal/commit
-            - github.com/lakegate/lakegate/internal/errs
-            - github.com/lakegate/lakegate/internal/hive
-            - github.com/lakegate/lakegate/internal/iceberg
-            - github.com/lakegate/lakegate/internal/names
-            - github.com/lakegate/lakegate/internal/objstore
-            - github.com/lakegate/lakegate/internal/source
-            - github.com/lakegate/lakegate/internal/state
-        server:
-          list-mode: lax
-          files: ["**/internal/server/**", "!$test"]
-          deny: *layers
-          allow:
-            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
             - github.com/lakegate/lakegate/internal/ledger
             - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/queue
+            - github.com/lakegate/lakegate/internal/source
+            - github.com/lakegate/lakegate/internal/state
+        recycle:
+          list-mode: lax
+          files: ["**/internal/recycle/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/cache
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/commit
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/ledger
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/recycle
+            - github.com/lakegate/lakegate/internal/state
+        vend:
+          list-mode: lax
+          files: ["**/internal/vend/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/cache
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/vend
+        auth:
+          list-mode: lax
+          files: ["**/internal/auth/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/auth
+            - github.com/lakegate/lakegate/internal/cache
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/auth
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/iceberg
+            - github.com/lakegate/lakegate/internal/jsondec
+            - github.com/lakegate/lakegate/internal/ledger
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/recycle
             - github.com/lakegate/lakegate/internal/server
         config:
           list-mode: lax
           files: ["**/internal/config/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/auth
             - github.com/lakegate/lakegate/internal/config
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs

@@ -47,6 +47,7 @@ func statusAsHost(t *testing.T, cfg *config.Config, insecure bool, host string) 
 
 	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+listener.Addr().String()+"/healthz", nil)
 	req.Host = host
+	req.Header.Set("Origin", "http://"+host)
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)

@@ -46,6 +46,9 @@ type Placement struct {
 	Unique bool
 }
 
+// AdoptedFile is the field of a placement that adopts a metadata file which is already there.
+const AdoptedFile = "metadata-location"
+
 // A Placer may refuse a placement. A source asks before it sends the write, and calls
 // done once that is applied, refused or in the ledger.
 type Placer func(ctx context.Context, p Placement) (done func(), _ error)

@@ -81,7 +81,7 @@ func (c *Catalog) admit(ctx context.Context, id names.ID, s step) (done func(), 
 	}
 	named := newLocations(s.next.metadata, base)
 	if s.base == nil && !s.unwritten && s.next.location != "" { // a file that is being registered
-		named["metadata-location"] = folderOf(s.next.location)
+		named[catalog.AdoptedFile] = folderOf(s.next.location)
 	}
 	if len(named) == 0 {
 		return func() {}, nil

@@ -25,6 +25,7 @@ type fixture struct {
 	t        *testing.T
 	handler  http.Handler
 	refusals []string
+	agent    string
 }
 
 func newFixture(t *testing.T, clients map[string]credential.Secret) *fixture {
@@ -54,6 +55,7 @@ func (f *fixture) want(status int, part, route, authorization, form string) *htt
 	r.Header.Set("Authorization", authorization)
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	r.Header.Set("X-Request-Id", "chosen")
+	r.Header.Set("User-Agent", f.agent)
 	w := httptest.NewRecorder()
 	f.refusals = nil
 	f.handler.ServeHTTP(w, r)
@@ -104,6 +106,8 @@ func TestOnlyTheProbesAndTheTokenRouteNeedNoToken(t *testing.T) {
 func TestOnlyOwnNamesAreAnsweredTo(t *testing.T) {
 	f := newFixture(t, nil)
 	f.handler = f.OnlyAs([]string{"gate.example.com", ""}, f.handler)
+	f.want(200, "anonymous", "GET http://alias.test/v1/config", "", "")
+	f.agent = "Mozilla/5.0"
 	for _, host := range []string{"127.0.0.1:8181", "[::1]:8181", "[::1]", "LocalHost", "localhost.:1", "gate.example.com:443"} {
 		f.want(200, "anonymous", "GET http://"+host+"/v1/config", "", "")
 	}

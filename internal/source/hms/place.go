@@ -62,7 +62,7 @@ func (g *Guard) placeTable(ctx context.Context, w hive.TableWrite, locations map
 	if next.pointer.Location == "" || next.pointer.Location == current.pointer.Location {
 		return nil
 	}
-	addOutside(locations, paramLocation, next.folders()[:1], own)
+	addOutside(locations, catalog.AdoptedFile, next.folders()[:1], own)
 	if !thorough {
 		return nil
 	}
