@@ -23,7 +23,8 @@ func (r *reply) rejectsToken() bool {
 // A complaint is an error that the upstream, or a proxy before it, answered with.
 type complaint struct {
 	status  int
-	name    string // the protocol's type; empty if the body is not the protocol's
+	typed   bool   // the body is the protocol's
+	name    string // of its type, which Nessie leaves empty on a conflict
 	message string
 }
 
@@ -35,14 +36,14 @@ func (c complaint) Error() string {
 func (r *reply) complaint(token string) complaint {
 	var body struct {
 		Error struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
+			Type    *string `json:"type"`
+			Message string  `json:"message"`
 		} `json:"error"`
 	}
-	if json.Unmarshal(r.body, &body) != nil || body.Error.Type == "" {
+	if json.Unmarshal(r.body, &body) != nil || body.Error.Type == nil {
 		return complaint{status: r.status, message: http.StatusText(r.status)}
 	}
-	return complaint{r.status, credential.Quote(body.Error.Type, token), credential.Quote(body.Error.Message, token)}
+	return complaint{r.status, true, credential.Quote(*body.Error.Type, token), credential.Quote(body.Error.Message, token)}
 }
 
 // failureOf returns nil unless r is an error.
@@ -52,8 +53,8 @@ func (c *client) failureOf(m message, r *reply, token string) error {
 	}
 	complaint := r.complaint(token)
 	switch kind, refused := complaint.refusal(); {
-	case refused && kind.Final() && complaint.name != "":
-		return kind.Errorf("%s", cmp.Or(complaint.message, complaint.name)) // clients match the words
+	case refused && kind.Final() && complaint.typed:
+		return kind.Errorf("%s", cmp.Or(complaint.message, complaint.Error())) // clients match the words
 	case refused:
 		return kind.Errorf("catalog %s: the upstream answered %w", c.name, complaint)
 	case m.writes:
@@ -74,7 +75,7 @@ func (c complaint) refusal() (errs.Kind, bool) {
 	case http.StatusTooManyRequests:
 		return errs.Throttled, true
 	}
-	if c.name == "" {
+	if !c.typed {
 		return 0, false
 	}
 	switch c.status {

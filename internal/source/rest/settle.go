@@ -2,15 +2,12 @@ package rest
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
-	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/jsondec"
 	"github.com/lakegate/lakegate/internal/ledger"
-	"github.com/lakegate/lakegate/internal/names"
 )
 
 // A doubt is a write whose outcome is being sought.
@@ -143,28 +140,4 @@ func storedIn(e ledger.Entry) (w stored) {
 		return stored{}
 	}
 	return w
-}
-
-// Snapshots returns those that an upstream's write in the ledger may yet add.
-func Snapshots(e ledger.Entry) (marks []iceberg.SnapshotMark) {
-	for _, g := range storedIn(e).Proof {
-		marks = append(marks, g.snapshots()...)
-	}
-	return marks
-}
-
-// dropGuard is how long a drop that is in doubt keeps its name from being used again.
-const dropGuard = 10 * time.Minute
-
-// checkNoLateDrop refuses to put anything under a name that a drop may still be on its way to.
-func (c *Catalog) checkNoLateDrop(ctx context.Context, id names.ID) error {
-	entries, err := c.opts.Ledger.Unsettled(ctx, c.opts.Name)
-	for _, e := range slices.Backward(entries) {
-		left := dropGuard - time.Since(e.Created)
-		if left > 0 && (e.Operation == opDrop || e.Operation == opDropNamespace) && slices.Contains(storedIn(e).Keys, id.Key()) {
-			return errs.Conflict.Errorf("a drop of %s is in doubt and could still arrive, so the name cannot be used for %s, "+
-				"or until entry %s is closed with `lakegate commits close`", nameOf(id), left.Round(time.Second), e.ID)
-		}
-	}
-	return err
 }
