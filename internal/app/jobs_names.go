@@ -94,12 +94,19 @@ func (m *mount) errNothingAt(path []string) error {
 func (m *mount) localName(source names.ID) (local names.ID, visible bool) {
 	local.Namespace = make(names.Namespace, len(source.Namespace))
 	for i, level := range source.Namespace {
-		if local.Namespace[i], visible = m.rule.Namespaces(source.Namespace[:i]).Local(level); !visible {
+		if local.Namespace[i], visible = m.localIn(m.rule.Namespaces(source.Namespace[:i]), level); !visible {
 			return names.ID{}, false
 		}
 	}
-	local.Name, visible = m.rule.Tables(source.Namespace).Local(source.Name)
+	local.Name, visible = m.localIn(m.rule.Tables(source.Namespace), source.Name)
 	return local, visible
+}
+
+// localIn takes a name for hidden if a rename has given it to another, whose grants must not apply.
+func (m *mount) localIn(scope names.Scope, source string) (local string, visible bool) {
+	local, visible = scope.Local(source)
+	owner := scope.Source(local).Name
+	return local, visible && m.rule.Key(owner) == m.rule.Key(source)
 }
 
 // covers reports whether a local path is prefix, or is under it.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -95,7 +96,10 @@ func runJSON[T any](t *testing.T, args string) (printed T) {
 func awaitUnasked(t *testing.T, n int) (finished []printedJob) {
 	t.Helper()
 	var list admin.Jobs
-	for len(list.Jobs) < n {
+	for deadline := time.Now().Add(time.Minute); len(list.Jobs) < n; {
+		if time.Now().After(deadline) {
+			t.Fatalf("got %+v, want %d jobs", list.Jobs, n)
+		}
 		list = runJSON[admin.Jobs](t, "jobs")
 	}
 	for _, job := range list.Jobs {
@@ -218,6 +222,9 @@ func TestDroppedTablesAreListedBroughtBackAndPurged(t *testing.T) {
 	wantRun(t, "ls lake.db", exitOK, "namespace  lake.db.eu\ntable      lake.db.first\ntable      lake.db.t\n")
 	wantRun(t, "ls lake.db.t --json", exitOK, `"kind": "table"`)
 	wantRun(t, "ls lake.legacy", exitFailure, "no namespace")
+
+	s.restart("rename: {newer: legacy}", "")
+	wantRun(t, "ls --dropped", exitOK, "No dropped table") // its namespace's name is another's now
 
 	s.restart(renamed, "recycler: {keep_dropped: 0s}")
 	wantText(t, awaitUnasked(t, 1)[0].states(), "lake.db.t done")

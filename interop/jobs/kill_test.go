@@ -31,7 +31,10 @@ func interruptMidway(t *testing.T, left func() []string, total int, interrupt fu
 	}
 }
 
-func TestOnSQLite(t *testing.T) { testOneProcess(t, "") }
+func TestOnSQLite(t *testing.T) {
+	t.Parallel()
+	testOneProcess(t, "")
+}
 
 func testOneProcess(t *testing.T, state string) {
 	g := start(t, t.TempDir(), slowLake, state)
@@ -81,6 +84,7 @@ func testOneProcess(t *testing.T, state string) {
 }
 
 func TestOnPostgreSQL(t *testing.T) {
+	t.Parallel()
 	postgres := rig.Postgres(t)
 	t.Run("one process", func(t *testing.T) { testOneProcess(t, "state: "+postgres.NewDatabase(t)) })
 	t.Run("two replicas", func(t *testing.T) { testReplicas(t, "state: "+postgres.NewDatabase(t)) })

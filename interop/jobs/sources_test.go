@@ -18,6 +18,7 @@ const (
 )
 
 func TestANativeCatalogKeepsAndPurges(t *testing.T) {
+	t.Parallel()
 	testKeepAndPurge(t, start(t, t.TempDir(), keeping, "catalogs: {lake: {type: native, location: FOLDER}}"))
 }
 

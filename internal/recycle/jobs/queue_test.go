@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -248,8 +249,8 @@ func TestATaskMovesWhenItsLeaseEndsAndItsOldWorkerDeletesNoMore(t *testing.T) {
 		}
 		b.tick(t)
 		close(thaw)
-		if err := <-refused; err == nil {
-			t.Error("the old worker was let delete")
+		if err := <-refused; !errors.Is(err, errInterrupted) {
+			t.Errorf("the old worker's next batch got %v, want a refusal", err)
 		}
 		job = b.want(t, job, Done)
 		if got, want := b.record(t, job), []string{"f2 deleting", "f2 deleted", "f1 deleted"}; !slices.Equal(got, want) || job.Files != 2 {
