@@ -93,7 +93,7 @@ func verdictOf(report reach.Report) jobs.Result {
 func problemsOf(report reach.Report) []jobs.File {
 	files := make([]jobs.File, len(report.Problems))
 	for i, p := range report.Problems {
-		why := p.File.String()
+		why := p.String()
 		if len(p.Snapshots) > 1 {
 			why += fmt.Sprintf(", which %d snapshots need", len(p.Snapshots))
 		}

@@ -112,7 +112,7 @@ func (m maintainer) listed(r *http.Request, operation string) ([]string, error) 
 	if r.URL.RawQuery == "" {
 		return nil, nil
 	}
-	name, _, err := nameIn(r)
+	name, err := nameIn(r)
 	if err != nil {
 		return nil, err
 	}

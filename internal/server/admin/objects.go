@@ -2,7 +2,6 @@ package admin
 
 import (
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
@@ -36,14 +35,13 @@ type Refreshed struct {
 }
 
 // nameIn returns the parts of the request's name. It is in the query, since a path would be cleaned.
-func nameIn(r *http.Request, optional ...string) (parts []string, _ url.Values, _ error) {
+func nameIn(r *http.Request, optional ...string) ([]string, error) {
 	query, err := queryOf(r, append([]string{"name"}, optional...)...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if !query.Has("name") {
-		return nil, nil, errs.Invalid.Errorf("name: is required")
+		return nil, errs.Invalid.Errorf("name: is required")
 	}
-	parts, err = names.Parse(query.Get("name"))
-	return parts, query, err
+	return names.Parse(query.Get("name"))
 }

@@ -27,8 +27,7 @@ type Route struct {
 // Named is the On of a route that has a name in its query, and may have other parameters.
 func Named(optional ...string) func(*http.Request) ([]string, error) {
 	return func(r *http.Request) ([]string, error) {
-		name, _, err := nameIn(r, optional...)
-		return name, err
+		return nameIn(r, optional...)
 	}
 }
 
