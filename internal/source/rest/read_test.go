@@ -164,3 +164,12 @@ func TestOnlyStorageSettingsPassAndOnlyToWhoMayHaveThem(t *testing.T) {
 		f.equal("an older upstream's, for the table", len(old) == 1 && strings.HasPrefix(old[0].Prefix, f.location) && old[0].Config["gcs.oauth2.token"] == "k", true)
 	})
 }
+
+func TestAnAbsenceHasOurOwnWords(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.inject(writes, 1, typed(http.StatusNotFound, "NoSuchNamespaceException", "Cannot create it in catalog prod"))
+		f.equal("a create", errOf(f.gate.CreateTable(f.ctx, id("u"), icebergtest.Definition(1))).Error(), catalog.ErrNoNamespace(ns).Error())
+		f.inject(writes, 1, typed(http.StatusNotFound, "NoSuchIcebergTableException", "Not an Iceberg table"))
+		f.equal("a commit", commitTo(f.ctx, f.gate, firstAppend).Error(), catalog.Table.ErrMissing(table).Error())
+	})
+}

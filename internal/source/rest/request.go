@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 )
@@ -40,7 +41,22 @@ func (c *Catalog) call(ctx context.Context, r request) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.exchange(ctx, m, r.into)
+	reply, err := c.exchange(ctx, m, r.into)
+	return reply, r.reword(err)
+}
+
+// reword gives the absence of what r names our own words, which are also those for a hidden object.
+func (r request) reword(err error) error {
+	switch {
+	case errs.Is(err, errs.NoSuchNamespace) && len(r.id.Namespace) > 0 && r.endpoint != createNamespace:
+		return catalog.ErrNoNamespace(r.id.Namespace)
+	case errs.Is(err, errs.NoSuchTable) && r.id.Name != "":
+		return catalog.Table.ErrMissing(r.id)
+	case errs.Is(err, errs.NoSuchView) && r.id.Name != "":
+		return catalog.View.ErrMissing(r.id)
+	default:
+		return err
+	}
 }
 
 func (c *Catalog) encode(cfg *config, r request) (m message, _ error) {

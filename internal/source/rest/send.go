@@ -103,7 +103,7 @@ func (c *Catalog) send(ctx context.Context, w write) (seen []sighting, err error
 	if intended {
 		c.opts.Ledger.Forget(ctx, d.entry)
 	}
-	return seen, err
+	return seen, w.reword(err)
 }
 
 // attempt sends the write once. A refusal makes a client delete its files, so it stands only once

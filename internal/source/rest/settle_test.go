@@ -168,6 +168,8 @@ func TestARefusalWaitsForTheCheckForADuplicate(t *testing.T) {
 		f.ok(commitTo(f.ctx, f.gate, change(id("u"), stagedCreate(f.location+"/u"))))
 
 		stale := change(table, icebergtest.AppendJSON(0, 2, 2))
+		f.inject(writes, 1, typed(http.StatusConflict, "", "as Nessie has it"))
+		f.fails(errs.Conflict, commitTo(f.ctx, f.gate, stale))
 		f.inject(reads, 3, answer(http.StatusBadGateway, ""))
 		f.fails(errs.Conflict, commitTo(f.ctx, f.gate, stale))
 		f.equal("after a short outage", f.doubts(), refused)

@@ -24,11 +24,15 @@ func (c *Catalog) Rename(ctx context.Context, kind catalog.Kind, from, to names.
 	before, err := c.lookBefore(ctx, kind, from)
 	if err != nil {
 		return err
+	} else if !before.exists {
+		return kind.ErrMissing(from)
 	}
-	w := write{operation: opRename, names: []names.ID{from, to}, request: request{endpoint: endpointsOf(kind).rename, body: struct {
-		Source      names.ID `json:"source"`
-		Destination names.ID `json:"destination"`
-	}{from, to}}}
+	w := write{operation: opRename, names: []names.ID{from, to}, request: request{
+		endpoint: endpointsOf(kind).rename, id: names.ID{Namespace: to.Namespace}, body: struct {
+			Source      names.ID `json:"source"`
+			Destination names.ID `json:"destination"`
+		}{from, to},
+	}}
 	if uuid := before.uuid(); uuid != "" {
 		w.proof = proof{{Kind: kind, ID: from, UUID: uuid, Gone: true}, {Kind: kind, ID: to, UUID: uuid}}
 	}
