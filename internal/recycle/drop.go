@@ -51,7 +51,7 @@ func (k keeper) UnregisterTable(ctx context.Context, id names.ID) (catalog.Loade
 
 // Register holds the file's place from before it is read, so that no run can come and go in between.
 func (k keeper) Register(ctx context.Context, kind catalog.Kind, id names.ID, metadataLocation string, overwrite bool) (catalog.Loaded, error) {
-	done, err := k.recycler.Place(ctx, catalog.Placement{ID: id, Locations: map[string]string{registered: metadataLocation}})
+	done, err := k.recycler.Place(ctx, catalog.Placement{ID: id, Locations: map[string]string{catalog.AdoptedFile: metadataLocation}})
 	if err != nil {
 		return catalog.Loaded{}, err
 	}

@@ -32,7 +32,7 @@ func (r *Recycler) Expire(ctx context.Context, id names.ID, retention iceberg.Re
 		}
 	}
 	result, err := r.do(ctx, run, func(j *job) error {
-		if len(j.result.Snapshots) > 0 && run.Apply { // the attempt before this one has committed
+		if len(j.result.Snapshots)+len(j.result.Refs) > 0 && run.Apply { // the attempt before this one has committed
 			return j.resumeExpiry(ctx, id)
 		}
 		return j.expire(ctx, id, retention)

@@ -105,15 +105,10 @@ func (j *job) open(ctx context.Context, id names.ID) error {
 	if j.ReadOnly && j.run.Apply {
 		return stop("catalog %s is read_only", j.Name)
 	}
-	h, err := j.Inventory.Holding(ctx, id)
-	if err != nil {
-		return err
-	}
-	if h.MetadataLocation != "" && j.Files.Check(h.MetadataLocation) != nil {
-		return skip("its files are outside the catalog's location and allowed_locations")
-	}
 	v, err := j.current(ctx, id)
-	if err != nil {
+	if _, byStore := errors.AsType[*objstore.Error](err); errs.Is(err, errs.Forbidden) && !byStore { // as outside allowed_locations
+		return skip("%v", err)
+	} else if err != nil {
 		return err
 	}
 	return j.adopt(v)

@@ -249,6 +249,8 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 			return err
 		case v.UUID() != j.table.UUID():
 			j.addOwner("a dropped table", false, theirs)
+		case j.drop != "" && d.ID < j.drop: // IDs are in the order of time
+			continue
 		case j.drop != "":
 			return skip("it was dropped again since, and that drop decides")
 		}

@@ -10,9 +10,6 @@ import (
 	"github.com/lakegate/lakegate/internal/recycle/claims"
 )
 
-// registered is the field of a placement that adopts files which are already there.
-const registered = "metadata-location"
-
 // Place is the [catalog.Placer] that keeps writes out of where a job is deleting.
 //
 // A fresh folder costs one read. It need not hold off a job that comes later:
@@ -23,7 +20,7 @@ func (r *Recycler) Place(ctx context.Context, p catalog.Placement) (done func(),
 		return func() {}, r.claims.Unclaimed(ctx, area)
 	}
 	done, err := r.claims.Place(ctx, area)
-	if location, ok := p.Locations[registered]; ok && err == nil {
+	if location, ok := p.Locations[catalog.AdoptedFile]; ok && err == nil {
 		if err = r.refusePurged(ctx, location); err != nil {
 			done()
 		}

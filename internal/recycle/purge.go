@@ -92,6 +92,7 @@ func (j *job) purge(ctx context.Context, d dropped.Table) error {
 	})})
 
 	if j.run.Apply {
+		d.MetadataLocation, d.GoneBy = v.location, time.Time{} // which could not be worked out again
 		if begun, err := j.dropped.BeginPurge(ctx, d); err != nil || !begun {
 			return cmp.Or(err, errs.Conflict.Errorf("%w: it is being brought back", ErrBusy))
 		}
@@ -114,7 +115,7 @@ func (j *job) namedFiles(ctx context.Context, listed *reach.Listing) (freed, err
 	take := func(f reach.File) error {
 		if j.advance(1); !listed.Marked(f.Location) {
 			_ = listed.Mark(f)
-		} else if j.own.holds(f.Place.String()) {
+		} else if j.inside(f.Place) {
 			return nil // it is gone already
 		}
 		return named.add(f)

@@ -96,7 +96,7 @@ func (j *job) objection(place objstore.Location, named bool) string {
 	location := place.String()
 	o, owned := j.ownerOf(location, named)
 	switch {
-	case !j.own.holds(location) || strings.HasSuffix(location, "/") || slices.Contains(strings.Split(place.Key, "/"), ".."):
+	case !j.inside(place):
 		return "it lies outside the table's locations"
 	case j.links.holds(location + "/"):
 		return "it is a symbolic link, or lies behind one"
@@ -106,6 +106,11 @@ func (j *job) objection(place objstore.Location, named bool) string {
 		return o.String()
 	}
 	return ""
+}
+
+// inside reports whether place is a file in one of the table's own locations.
+func (j *job) inside(place objstore.Location) bool {
+	return j.own.holds(place.String()) && !strings.HasSuffix(place.Key, "/") && !strings.Contains("/"+place.Key+"/", "/../")
 }
 
 // remove has del delete a batch, between the two reports of it. del returns the failure of each file that may remain.

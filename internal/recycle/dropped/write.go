@@ -114,7 +114,8 @@ func (s *Store) Hold(ctx context.Context, t Table) (release func(), _ error) {
 
 // BeginPurge durably ends the time in which t can be undropped, unless it is held or its purge was called off.
 func (s *Store) BeginPurge(ctx context.Context, t Table) (begun bool, _ error) {
-	return s.exec(ctx, `UPDATE dropped_tables SET state = 'purging' WHERE id = $1 AND state <> 'sending' AND purge = 1 AND NOT `+held, t.ID)
+	return s.exec(ctx, `UPDATE dropped_tables SET state = 'purging', details = $2 WHERE id = $1 AND state <> 'sending' AND purge = 1 AND NOT `+held,
+		t.ID, encode(t.Details))
 }
 
 // Forget removes a record.
