@@ -11,8 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/lakegate/lakegate/internal/credential"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lakegate/lakegate/internal/credential"
 )
 
 func mustParse(t *testing.T, text string, flags Flags) *Config {

@@ -90,8 +90,8 @@ func (f *fixture) reopen(change func(*rest.Options)) {
 	f.reset()
 }
 
-func (f *fixture) inject(picks func(call) bool, times int64, act action) *fault {
-	return f.upstream.inject(f.T, picks, times, act)
+func (f *fixture) inject(picks func(call) bool, times int64, act action) {
+	f.upstream.inject(f.T, picks, times, act)
 }
 
 func errOf[T any](_ T, err error) error { return err }

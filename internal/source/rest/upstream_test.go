@@ -139,7 +139,7 @@ func (u *upstream) admit(c call) *fault {
 }
 
 // inject acts on so many of the calls that it picks. The test fails unless it has fired by the end.
-func (u *upstream) inject(t *testing.T, picks func(call) bool, times int64, act action) *fault {
+func (u *upstream) inject(t *testing.T, picks func(call) bool, times int64, act action) {
 	t.Helper()
 	f := &fault{picks: picks, times: times, act: act}
 	t.Cleanup(func() {
@@ -150,7 +150,6 @@ func (u *upstream) inject(t *testing.T, picks func(call) bool, times int64, act 
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.faults = append(u.faults, f)
-	return f
 }
 
 // reset removes the faults, and forgets the calls so far.
