@@ -89,6 +89,7 @@ func TestOnPostgreSQL(t *testing.T) {
 	t.Run("one process", func(t *testing.T) { testOneProcess(t, "state: "+postgres.NewDatabase(t)) })
 	t.Run("two replicas", func(t *testing.T) { testReplicas(t, "state: "+postgres.NewDatabase(t)) })
 	t.Run("the wire is quiet after a job", func(t *testing.T) { testQuiet(t, postgres) })
+	t.Run("a job outlives a crash of the database", func(t *testing.T) { testCrash(t, postgres) })
 }
 
 func testReplicas(t *testing.T, state string) {
@@ -167,6 +168,19 @@ func testReplicas(t *testing.T, state string) {
 			t.Errorf("%d files are gone, in batches of 80, and the job says %+v", deleted, b.newestJob(t))
 		}
 	})
+}
+
+func testCrash(t *testing.T, postgres *rig.PostgresServer) {
+	g := start(t, t.TempDir(), slowLake, "state: "+postgres.NewDatabase(t))
+	all := g.addTables(t, "a", 2, jobstest.Shape{Live: 1, Orphans: 100})
+	orphans := all.files("orphan")
+	_, wait := g.background(t, "orphans lake --apply")
+	interruptMidway(t, func() []string { return all.files("orphan") }, len(orphans), postgres.Kill)
+	wantEnd(t, wait, 1, "The job goes on")
+	eventually(t, "the job misses the database", func() bool { return strings.Contains(g.Log(), "could not record its files") })
+	postgres.Start()
+	g.finish(t, g.newestJob(t).ID, orphans)
+	all.wantFiles(t, "orphan", 0)
 }
 
 func testQuiet(t *testing.T, postgres *rig.PostgresServer) {

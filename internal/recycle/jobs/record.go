@@ -74,6 +74,9 @@ func (r *Record) Report(ctx context.Context, files []File) error {
 			err = r.append(ctx, r.queue.db.WriteLazily, some)
 		}
 		if err != nil {
+			if ctx.Err() == nil && !errors.Is(err, errInterrupted) {
+				r.queue.opts.Log.WarnContext(ctx, "a job could not record its files, and will be resumed", "job", r.job, "error", err)
+			}
 			r.interrupt() // so that the task is resumed, not failed
 			return err
 		}
