@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ func (w *world) serve(a *actor) {
 		t, err := w.create(ctx, a, bucket+strings.TrimSuffix(t.folder, "/"))
 		w.outcome("share", t, err)
 	case dice < 14:
-		w.outcome("nest", t, w.nest(ctx, a, t))
+		w.outcome("nest", t, w.nest(ctx, a, w.bucket.Keys(t.folder)))
 	case dice < 50:
 		w.outcome("append", t, w.append(ctx, a, t))
 	case dice < 62:
@@ -77,19 +78,21 @@ func (w *world) create(ctx context.Context, a *actor, location string) (*table, 
 	def.Location = location
 	def.Properties = map[string]string{"label": t.label, "write.metadata.previous-versions-max": fmt.Sprint(logLength)}
 	_, err := a.process.CreateTable(ctx, someName(a), def)
+	if err != nil && t.uuid == "" && errs.KindOf(err).Final() { // it has written nothing
+		t.folder = ""
+	}
 	return t, err
 }
 
-// nest makes a table of an old file that lies in another's folder, as when one is converted in place.
-func (w *world) nest(ctx context.Context, a *actor, outer *table) error {
-	key, ok := pick(a, slices.DeleteFunc(w.bucket.Keys(outer.folder+"junk"), func(key string) bool {
-		return strings.Count(key[len(outer.folder):], "/") != 1 || !strings.HasSuffix(key, "/part") ||
-			slices.ContainsFunc(w.tables, func(t *table) bool { return t.folder+"part" == key })
+// nest makes a table of one of the old files that lie about, as when one is converted in place.
+func (w *world) nest(ctx context.Context, a *actor, keys []string) error {
+	key, ok := pick(a, slices.DeleteFunc(keys, func(key string) bool {
+		return !strings.HasSuffix(key, "/part") || slices.ContainsFunc(w.tables, func(t *table) bool { return strings.HasPrefix(t.folder, path.Dir(key)+"/") })
 	}))
 	if !ok {
 		return errs.NotFound.Errorf("no such file")
 	}
-	t, err := w.create(ctx, a, bucket+strings.TrimSuffix(key, "/part"))
+	t, err := w.create(ctx, a, bucket+path.Dir(key))
 	if err == nil && (!t.live || !w.bucket.Has(key)) {
 		err = errs.NotFound.Errorf("the file or the table has gone")
 	}
@@ -166,23 +169,36 @@ func (w *world) recycle(a *actor) {
 	switch dice := a.IntN(3); {
 	case !ok:
 	case dice == 0:
-		result, err := a.process.Recycler.Expire(ctx, t.id, iceberg.Retention{OlderThan: time.Now()}, w.newRun())
+		result, err := a.process.Recycler.Expire(ctx, t.id, iceberg.Retention{OlderThan: time.Now()}, w.newRun(a))
 		w.ended("expiry deleted", t, result, err)
 	default:
 		w.orphans(ctx, a, t, dice == 1)
 	}
 }
 
-// newRun shares surveys with all other runs, as far as they allow it.
-func (w *world) newRun() recycle.Run { return recycle.Run{Apply: true, Since: w.began} }
+// newRun shares surveys with all other runs, as far as they allow it. Now and
+// then, a client wants one of its files at the last moment before it is deleted.
+func (w *world) newRun(a *actor) recycle.Run {
+	return recycle.Run{Apply: true, Since: w.began, Report: func(files []recycle.File) error {
+		if files[0].Outcome != recycle.Deleting || w.calm || a.IntN(2) == 0 {
+			return nil
+		}
+		keys := make([]string, len(files))
+		for i, f := range files {
+			keys[i] = strings.TrimPrefix(f.Location, bucket)
+		}
+		w.outcome("ambush", nil, w.nest(context.Background(), &actor{Rand: a.Rand, process: w.outsider}, keys))
+		return nil
+	}}
+}
 
 func (w *world) purge(ctx context.Context, a *actor, d dropped.Table) {
-	result, err := a.process.Recycler.Purge(ctx, d.ID, w.newRun())
+	result, err := a.process.Recycler.Purge(ctx, d.ID, w.newRun(a))
 	w.ended("purge deleted", d.Name, result, err)
 }
 
 func (w *world) orphans(ctx context.Context, a *actor, t *table, apply bool) {
-	run, event := w.newRun(), "orphans deleted"
+	run, event := w.newRun(a), "orphans deleted"
 	if run.Apply = apply; !apply {
 		event = "dry run found"
 		run.Report = func(files []recycle.File) error {

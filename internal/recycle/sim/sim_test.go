@@ -22,7 +22,7 @@ var (
 // Even the default histories must have each of these.
 var expectedEvents = []string{
 	"append: ok", "append: outcome_unknown", "import: ok", "nest: ok", "rename: ok", "drop: ok", "purge: ok", "undrop: ok", "register: ok",
-	"orphans deleted", "expiry deleted", "purge deleted", "dry run found", "run: busy",
+	"orphans deleted", "expiry deleted", "purge deleted", "dry run found", "run: busy", "ambush: conflict",
 	"kill", "storage fault", "reply lost", "write held", "write landed late",
 }
 
