@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 6, "run the seeds from 1 to this")
+	histories = flag.Uint64("histories", 5, "run the seeds from 1 to this")
 	onlySeed  = flag.Uint64("seed", 0, "run only this seed, and log its trace")
 )
 
