@@ -15,6 +15,9 @@ func WithKey(ctx context.Context, key Key) context.Context {
 	return context.WithValue(ctx, keyKey{}, key)
 }
 
+// WithoutKey returns a context in which a request is run afresh, whatever its key.
+func WithoutKey(ctx context.Context) context.Context { return context.WithValue(ctx, keyKey{}, nil) }
+
 // KeyOf returns the key of a request, if it has one.
 func KeyOf(ctx context.Context) (Key, bool) {
 	key, ok := ctx.Value(keyKey{}).(Key)

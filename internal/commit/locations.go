@@ -101,7 +101,6 @@ func obsoleteFiles(s step) []string {
 	}
 	folder := folderOf(s.next.location)
 	return slices.DeleteFunc(table.ObsoleteFiles(s.base.metadata.(*iceberg.Table)), func(file string) bool {
-		isMetadata := strings.HasSuffix(strings.TrimSuffix(file, ".gz"), ".metadata.json")
-		return !isMetadata || !objstore.Within(folder, file)
+		return !iceberg.IsMetadataFile(file) || !objstore.Within(folder, file)
 	})
 }

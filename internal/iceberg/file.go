@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,6 +72,14 @@ func NextFile(m Metadata, prevLocation, unique string) string {
 		suffix = ".gz" + suffix
 	}
 	return joinLocation(folder, fmt.Sprintf("%05d-%s%s", nextVersion(prevLocation), unique, suffix))
+}
+
+// MetadataEndings are how the name of a metadata file ends, by convention.
+var MetadataEndings = []string{".metadata.json", ".metadata.json.gz"}
+
+// IsMetadataFile reports whether location has one of the [MetadataEndings].
+func IsMetadataFile(location string) bool {
+	return slices.ContainsFunc(MetadataEndings, func(ending string) bool { return strings.HasSuffix(location, ending) })
 }
 
 func joinLocation(folder, name string) string {

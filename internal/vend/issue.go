@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -20,9 +21,6 @@ const (
 	// issueTimeout ends a request that several callers may be waiting for, and is below their own timeouts.
 	issueTimeout = 15 * time.Second
 )
-
-// metadataFiles are lakegate's alone to write: their content says what is vended.
-var metadataFiles = []string{".metadata.json", ".metadata.json.gz"}
 
 // issued is a credential, as clients take it. It is shared: never modify it.
 type issued struct {
@@ -55,7 +53,8 @@ func (d *decorator) credentials(ctx context.Context, loaded catalog.Loaded, writ
 func (d *decorator) issue(ctx context.Context, n need, write bool) (item cache.Item[issued], _ error) {
 	ctx, cancel := context.WithTimeout(ctx, issueTimeout)
 	defer cancel()
-	vended, err := d.Files.Vend(ctx, objstore.Scope{Folders: n.folders, Write: write, Sealed: metadataFiles, TTL: n.store.TTL})
+	// Metadata files are lakegate's alone to write: their content says what is vended.
+	vended, err := d.Files.Vend(ctx, objstore.Scope{Folders: n.folders, Write: write, Sealed: iceberg.MetadataEndings, TTL: n.store.TTL})
 	if err != nil {
 		return item, err
 	}

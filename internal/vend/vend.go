@@ -57,7 +57,9 @@ func (d *decorator) LoadTable(ctx context.Context, id names.ID, snapshots catalo
 }
 
 func (d *decorator) StageTable(ctx context.Context, id names.ID, def iceberg.TableDefinition) (catalog.Loaded, error) {
-	ctx = d.narrowed(ctx)
+	if ctx = d.narrowed(ctx); d.mayVendForReplay(ctx) {
+		ctx = catalog.WithoutKey(ctx) // it stores nothing, so it can pass its checks again
+	}
 	loaded, err := d.Catalog.StageTable(ctx, id, def)
 	if err != nil {
 		return loaded, err
@@ -91,14 +93,27 @@ func (d *decorator) narrowed(ctx context.Context) context.Context {
 	return ctx
 }
 
+// mayVendForReplay reports whether credentials are wanted for what could be
+// the stored answer to an earlier request, whose folders may be another's by now.
+func (d *decorator) mayVendForReplay(ctx context.Context) bool {
+	_, keyed := catalog.KeyOf(ctx)
+	return keyed && d.vends && catalog.DelegationOf(ctx) != catalog.NoDelegation
+}
+
 // afterWrite is withAccess for a write that was applied, which no later failure may hide.
 func (d *decorator) afterWrite(ctx context.Context, id names.ID, loaded catalog.Loaded) catalog.Loaded {
-	vended, err := d.withAccess(ctx, id, loaded)
+	var vended catalog.Loaded
+	var err error
+	if d.mayVendForReplay(ctx) {
+		vended, err = d.LoadTable(ctx, id, catalog.ReferencedSnapshots)
+	} else {
+		vended, err = d.withAccess(ctx, id, loaded)
+	}
 	if err != nil {
 		d.Log.WarnContext(ctx, "the table was made, and is sent without credentials", "error", err)
-		return loaded
 	}
-	return vended
+	loaded.Access = vended.Access
+	return loaded
 }
 
 func (d *decorator) withAccess(ctx context.Context, id names.ID, loaded catalog.Loaded) (catalog.Loaded, error) {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/catalog"
@@ -42,8 +43,13 @@ func (c *decorator) DropNamespace(ctx context.Context, ns names.Namespace) error
 	return writeOnly(ctx, c.guard, "drop-namespace", func() error { return c.inner.DropNamespace(ctx, ns) }, ns)
 }
 
+// Register takes only a file that vended keys cannot change, or the caller could give it other locations once they have been checked.
 func (c *decorator) Register(ctx context.Context, kind catalog.Kind, id names.ID, metadataLocation string, overwrite bool) (catalog.Loaded, error) {
 	return write(ctx, c.guard, on("register", kind), func() (catalog.Loaded, error) {
+		if server := c.guard.In(""); !iceberg.IsMetadataFile(metadataLocation) && !server.Allows(ctx, auth.Write) {
+			return catalog.Loaded{}, errs.Invalid.Errorf(
+				"metadata-location: must end in %s, unless the caller may write everything", strings.Join(iceberg.MetadataEndings, " or "))
+		}
 		return c.inner.Register(ctx, kind, id, metadataLocation, overwrite)
 	}, Path(id))
 }

@@ -31,7 +31,7 @@ func New(grants *auth.Grants, log *audit.Log) *Guard {
 	return &Guard{grants: grants, audit: log}
 }
 
-// In returns the guard of one catalog, whose paths start with a namespace.
+// In returns the guard of one catalog, whose paths start with a namespace; or with no name, that of the whole server.
 func (g *Guard) In(catalog string) *Guard {
 	if g == nil {
 		return nil
