@@ -32,6 +32,9 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 	if c.ReadOnly != nil {
 		return nil, c.ReadOnly
 	}
+	if err := wire.CheckUnambiguous(c.args); err != nil { // or the server could act on a copy that was not checked
+		return nil, err
+	}
 	if err := c.toSource(ctx); err != nil {
 		return nil, err
 	}
