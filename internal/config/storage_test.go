@@ -47,6 +47,7 @@ func TestStorageMistakesNameTheKeyAndItsLine(t *testing.T) {
 		{gcs + open + "; renewal: {max_backoff: 1s}", "4: storage[0].renewal.max_backoff: must be at least initial_backoff"},
 		{gcs + open + "; limits: {recycler: {reads_per_second: -1}}", "4: storage[0].limits.recycler.reads_per_second: must not be negative"},
 		{s3 + "credentials: default; vend: {ttl: 1h}", "4: storage[0].vend: needs role_arn"},
+		{s3 + "credentials: default; vend:", "4: storage[0].vend: needs role_arn"},
 		{s3 + open + "; vend: {role_arn: r}", "4: storage[0].vend: cannot be set beside credentials: anonymous"},
 		{azure + "sas_token: k; vend: {}", "4: storage[0].vend: cannot be set beside sas_token"},
 		{azure + "account_key: k; vend: {role_arn: r}", "4: storage[0].vend.role_arn: applies only to a prefix that starts with s3://"},

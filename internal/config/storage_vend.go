@@ -21,10 +21,10 @@ const longestVend = 12 * time.Hour
 func (v *Vend) setDefaults() { v.TTL = Duration(time.Hour) }
 
 func (s *Storage) validateVend(r *report, path string) {
-	v, scheme := s.Vend, s.Location.Scheme
-	if v == nil {
+	if !given(r, path, &s.Vend) {
 		return
 	}
+	v, scheme := s.Vend, s.Location.Scheme
 	atLeast(r, path+".ttl", v.TTL, 5*time.Second)
 	if time.Duration(v.TTL) > longestVend {
 		r.addf(path+".ttl", "must be at most %s", longestVend)
