@@ -54,6 +54,10 @@ func (a *App) grants() (_ *auth.Grants, err error) {
 	grants := make([]auth.Grant, len(a.cfg.Auth.Grants))
 	for i, g := range a.cfg.Auth.Grants {
 		grants[i] = auth.Grant{To: g.To, Allow: g.Allow, On: g.On}
+		// No error, so that a client can be removed in a hurry.
+		if _, isClient := a.cfg.Auth.Clients[g.To]; !isClient && g.To != auth.Anonymous && a.cfg.Auth.OIDC == nil {
+			a.log.Warn("a grant has no effect: it is to none of auth.clients, and there is no auth.oidc", "to", g.To)
+		}
 	}
 	// Only catalogs that a grant names are asked about, and those exist.
 	return auth.NewGrants(grants, func(catalog, part string) string { return rules[catalog].Key(part) }), nil
@@ -64,10 +68,6 @@ func (a *App) ReopenAudit() error { return a.access.audit.Reopen() }
 
 // guardOf returns nil, which allows everything, if there is neither auth nor audit.
 func (a *App) guardOf(m *mount) *guard.Guard { return a.access.guard.In(m.name) }
-
-func (a *App) guarded(m *mount, c catalog.Catalog) catalog.Catalog {
-	return guard.Wrap(c, a.guardOf(m))
-}
 
 // checkingLocations returns nil without auth, since anyone may then write every table.
 func (a *App) checkingLocations(m *mount) catalog.Placer {

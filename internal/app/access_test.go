@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,6 +73,16 @@ func TestGrantsAreInLocalNamesAndFollowTheCatalogsCase(t *testing.T) {
 	}
 	for ns, status := range map[string]int{"exact.Sales": 200, "exact.sales": 403, "folds.SALES": 200, "folds.DW": 200, "folds.legacy": 403} {
 		g.want(status, "etl", "GET "+namespacePath(ns), "")
+	}
+}
+
+func TestAGrantThatCanMatchNobodyIsWarnedOf(t *testing.T) {
+	g := newGuardedApp(t, withClients("{to: etl, allow: read, on: lake}, {to: anonymous, allow: read, on: lake}, {to: elt, allow: read, on: lake}", "etl"))
+	var logged strings.Builder
+	_, err := (&App{cfg: g.cfg, log: slog.New(slog.NewTextHandler(&logged, nil))}).grants()
+	g.ok(err)
+	if text := logged.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, "to=elt") {
+		t.Errorf("want one warning, about elt, got %q", text)
 	}
 }
 

@@ -83,10 +83,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	}
 	a.closers = append(a.closers, storage)
 
-	if err := a.openVending(storage); err != nil {
-		return err
-	}
-
+	a.openVending()
 	a.cache = cache.New(int64(a.cfg.Cache.MaxSize))
 	catalogs, err := a.openCatalogs(storage)
 	if err != nil {
@@ -120,7 +117,7 @@ func (a *App) route(catalogs map[string]catalog.Catalog) {
 	a.mux.Handle("GET /metrics", operator)
 	a.mux.Handle("/admin/", operator)
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
-	a.handler = a.authenticating(http.HandlerFunc(a.dispatch))
+	a.handler = a.identity.gate.Before(http.HandlerFunc(a.dispatch))
 }
 
 func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {

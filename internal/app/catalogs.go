@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/catalog/idempotent"
@@ -73,7 +74,7 @@ func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
 		m.served = readonly.Wrap(m.served, m.name)
 	}
 	m.served = idempotent.Wrap(m.served, a.ledger, time.Duration(a.cfg.Commit.SettleTimeout+a.cfg.Commit.Lease))
-	m.served = a.guarded(m, a.vended(m, m.served))
+	m.served = guard.Wrap(a.vended(m, m.served), a.guardOf(m))
 	return nil
 }
 

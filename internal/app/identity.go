@@ -60,9 +60,6 @@ func (a *App) openAuthority(cfg *config.Auth) (_ *token.Authority, err error) {
 	return token.New(opts), nil
 }
 
-// authenticating gives each request its caller and its ID.
-func (a *App) authenticating(next http.Handler) http.Handler { return a.identity.gate.Before(next) }
-
 // underOwnNames returns the handler of the listener. Where loopback is all that
 // protects the server, it answers only to the names that the configuration gives it.
 func (a *App) underOwnNames(insecure bool) http.Handler {

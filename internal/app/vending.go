@@ -20,7 +20,7 @@ type vending struct {
 	roots []string
 }
 
-func (a *App) openVending(*objstore.Client) error {
+func (a *App) openVending() {
 	size := int64(0)
 	for _, s := range a.cfg.Storage {
 		if s.Vend == nil {
@@ -35,7 +35,6 @@ func (a *App) openVending(*objstore.Client) error {
 	for _, c := range a.cfg.Catalogs {
 		a.vending.roots = append(a.vending.roots, (&mount{cfg: c}).locations()...)
 	}
-	return nil
 }
 
 func (a *App) vended(m *mount, c catalog.Catalog) catalog.Catalog {

@@ -85,5 +85,5 @@ func lookup(claims map[string]any, path string) any {
 
 // reserved reports whether name means something else in a grant than a provider's user.
 func (a *Authority) reserved(name string) bool {
-	return a.HasClient(name) || name == auth.Anonymous || strings.HasPrefix(name, "group:")
+	return a.HasClient(name) || name == auth.Anonymous || strings.HasPrefix(name, auth.GroupPrefix)
 }

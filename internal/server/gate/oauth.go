@@ -65,7 +65,7 @@ func (g *Gate) serveToken(w http.ResponseWriter, r *http.Request) {
 	g.Refused(r.Context(), "issue-token", g.naming(r, err))
 	switch refusal, ok := errors.AsType[*OAuthError](err); {
 	case !ok:
-		g.Log.ErrorContext(r.Context(), "a token could not be issued", "request", auth.RequestOf(r.Context()).ID, "error", err)
+		g.Log.ErrorContext(r.Context(), "a token could not be issued", "request_id", auth.RequestOf(r.Context()).ID, "error", err)
 		reply.JSON(w, http.StatusServiceUnavailable, OAuthError{unavailable, err.Error()})
 	case refusal.Code == invalidClient:
 		w.Header().Set("WWW-Authenticate", `Basic realm="lakegate"`)
