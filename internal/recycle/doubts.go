@@ -33,7 +33,7 @@ func (j *job) markDoubt(ctx context.Context, n *Recycler, e ledger.Entry) error 
 	for _, file := range e.Files {
 		reader := j.readerOf(n, file)
 		t, err := reader.readTable(ctx, file)
-		if err != nil && errs.KindOf(err).Final() { // a view's, or nothing that a table could be made of
+		if unusable(err) { // a view's, or nothing that a table could be made of
 			j.markFile(file)
 			continue
 		} else if err != nil {

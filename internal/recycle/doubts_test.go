@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/objstore/drivertest"
 	"github.com/lakegate/lakegate/internal/recycle"
 	"github.com/lakegate/lakegate/internal/recycle/reach/reachtest"
 )
@@ -95,6 +96,9 @@ func TestAnAbandonedDoubtProtectsItsFilesUntilItIsClosed(t *testing.T) {
 		f.ok(f.Recycler.Tick(f.ctx))
 		f.deleted(f.expire("t"))
 		f.deleted(f.orphans("t"))
+		denied := f.faults.Inject(&drivertest.Fault{Contains: e.Files[0], Times: 1, Err: errs.Forbidden.Errorf("access denied")})
+		f.halted(f.orphans("t"), recycle.Stopped, "access denied")
+		f.equal("denials", denied.Fired(), 1)
 		f.halted(f.purge("t"), recycle.Stopped, e.ID)
 		must(f.Recycler.Undrop(f.ctx, id("t"), "", id("t")))
 

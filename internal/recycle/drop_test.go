@@ -30,8 +30,8 @@ func (f *fixture) nothingIsEverDue() {
 	f.equal("purges due", len(must(f.Recycler.Due(f.ctx))), 0)
 }
 
-func (f *fixture) undrop(name, uuid, as string) error {
-	return errOf(f.Recycler.Undrop(f.ctx, id(name), uuid, id(as)))
+func (f *fixture) undrop(uuid, as string) error {
+	return errOf(f.Recycler.Undrop(f.ctx, id("t"), uuid, id(as)))
 }
 
 func TestAPurgeWaitsAndThenLeavesNothing(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAPurgeWaitsAndThenLeavesNothing(t *testing.T) {
 		f.put("t/data/of-a-staged-create")
 		f.purgeDue()
 		f.equal("left", f.under(""), []string{"shared/theirs", "t/data/of-a-staged-create"})
-		f.fails(errs.NoSuchTable, f.undrop("t", "", "t"))
+		f.fails(errs.NoSuchTable, f.undrop("", "t"))
 	})
 }
 
@@ -63,9 +63,9 @@ func TestAPlainDropCanBeUndoneAndNeverDeletes(t *testing.T) {
 			uuids = append(uuids, table.UUID())
 			f.ok(f.Drop(f.ctx, catalog.Table, id("t")))
 		}
-		f.ok(f.undrop("t", "", "t"))
-		f.fails(errs.AlreadyExists, f.undrop("t", uuids[0], "t"))
-		f.ok(f.undrop("t", uuids[0], "old"))
+		f.ok(f.undrop("", "t"))
+		f.fails(errs.AlreadyExists, f.undrop(uuids[0], "t"))
+		f.ok(f.undrop(uuids[0], "old"))
 		for name, uuid := range map[string]string{"t": uuids[2], "old": uuids[0]} {
 			table, _ := f.load(name)
 			f.equal("UUID of "+name, table.UUID(), uuid)
@@ -73,7 +73,7 @@ func TestAPlainDropCanBeUndoneAndNeverDeletes(t *testing.T) {
 		f.equal("dropped", len(must(f.Recycler.Dropped(f.ctx))), 1)
 
 		f.nothingIsEverDue()
-		f.fails(errs.NoSuchTable, f.undrop("t", uuids[1], "late"))
+		f.fails(errs.NoSuchTable, f.undrop(uuids[1], "late"))
 		f.ok(f.Recycler.Forget(f.ctx))
 		f.have(true, "second/data/a")
 	})
@@ -131,7 +131,7 @@ func TestAPurgeSparesATableThatLivesOn(t *testing.T) {
 			table, _ := f.load("t")
 			f.ok(f.PurgeTable(f.ctx, id("t")))
 			must(f.Register(f.ctx, catalog.Table, id("u"), table.PreviousFiles()[1], false))
-			f.fails(errs.AlreadyExists, f.undrop("t", "", "t"))
+			f.fails(errs.AlreadyExists, f.undrop("", "t"))
 			f.ok(f.Commits.Drop(f.ctx, catalog.Table, id("u")))
 			f.nothingIsEverDue()
 		})
@@ -207,7 +207,7 @@ func TestACommitBeforeTheDropIsNotLost(t *testing.T) {
 					last = rival.pointer("t")
 				})
 				f.ok(f.PurgeTable(f.ctx, id("t")))
-				f.ok(f.undrop("t", "", "t"))
+				f.ok(f.undrop("", "t"))
 				f.equal("pointer", f.pointer("t"), last)
 			})
 		})
@@ -299,7 +299,7 @@ func TestAPurgeThatWasCutShortBarsTheWayBackAndResumes(t *testing.T) {
 
 		f.faults.Clear()
 		f.restart()
-		f.fails(errs.Conflict, f.undrop("t", "", "t"))
+		f.fails(errs.Conflict, f.undrop("", "t"))
 		f.fails(errs.Conflict, errOf(f.Register(f.ctx, catalog.Table, id("t"), pointer, false)))
 		f.purgeDue()
 		f.equal("left", f.under("t"), []string(nil))

@@ -106,7 +106,7 @@ func (j *job) open(ctx context.Context, id names.ID) error {
 		return stop("catalog %s is read_only", j.Name)
 	}
 	v, err := j.current(ctx, id)
-	if _, byStore := errors.AsType[*objstore.Error](err); errs.Is(err, errs.Forbidden) && !byStore { // as outside allowed_locations
+	if errs.Is(err, errs.Forbidden) && unusable(err) { // as outside allowed_locations
 		return skip("%v", err)
 	} else if err != nil {
 		return err

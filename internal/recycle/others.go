@@ -182,7 +182,7 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 		case errs.Is(err, errs.NotFound):
 			j.addOwner("a dropped table", false, theirs)
 			continue
-		case err != nil && errs.KindOf(err).Final():
+		case unusable(err):
 			j.addOwner("a dropped table that cannot be read", true, theirs)
 			continue
 		case err != nil:

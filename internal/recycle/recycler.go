@@ -3,6 +3,7 @@ package recycle
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -139,4 +140,11 @@ func (r *Recycler) readTable(ctx context.Context, location string) (*iceberg.Tab
 		return nil, errs.KindOf(err).Errorf("%s: %w", location, err)
 	}
 	return table, nil
+}
+
+// unusable reports whether a read failed because the file is missing, malformed or out of
+// the catalog's bounds. A store that denies access says nothing of what others can read.
+func unusable(err error) bool {
+	_, byStore := errors.AsType[*objstore.Error](err)
+	return errs.Is(err, errs.NotFound) || err != nil && !byStore && (errs.KindOf(err).Final() || errs.Is(err, errs.Corrupt))
 }

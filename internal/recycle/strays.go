@@ -81,7 +81,7 @@ func (j *job) markForeign(ctx context.Context, h header) error {
 		j.addOwner("a table whose metadata files have another UUID", false, possibleFolders(namedLocations(t)...))
 		_, err = j.markVersion(ctx, j.Recycler, t, h.file)
 	}
-	if err != nil && errs.KindOf(err).Final() {
+	if unusable(err) {
 		j.addOwner("a table that cannot be read", !errs.Is(err, errs.NotFound), possibleFolders(h.location))
 		return nil
 	}
@@ -96,9 +96,7 @@ func (j *job) markForeign(ctx context.Context, h header) error {
 // one that a restored catalog has forgotten, until the table's next commit.
 func (j *job) judgeOwn(ctx context.Context, h header, o outline, history map[string]bool) error {
 	t, err := j.readTable(ctx, h.file)
-	if errs.Is(err, errs.NotFound) {
-		return nil
-	} else if errs.Is(err, errs.Invalid) { // half written
+	if errs.Is(err, errs.NotFound) || errs.Is(err, errs.Invalid) { // gone, or half written
 		j.markFile(h.file)
 		return nil
 	} else if err != nil {

@@ -87,7 +87,7 @@ func (r *Recycler) markBorrowed(ctx context.Context, h catalog.Holding, borrowed
 	if err == nil {
 		_, err = reach.Freed(ctx, r.Files, t, borrowed, borrowed.Mark)
 	}
-	if kind := errs.KindOf(err); kind.Final() || kind == errs.Corrupt {
+	if unusable(err) {
 		return nil
 	}
 	return err

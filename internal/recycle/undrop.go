@@ -115,7 +115,7 @@ func (r *Recycler) lastVersion(ctx context.Context, d dropped.Table) (version, e
 			continue
 		}
 		next, err := r.readTable(ctx, entry.Location)
-		if err != nil && !errs.KindOf(err).Final() {
+		if err != nil && !unusable(err) {
 			return version{}, err
 		} else if err == nil && next.UUID() == t.UUID() && slices.ContainsFunc(append(late, last), func(v version) bool { return follows(next, v.location) }) {
 			late = append(late, version{next, d.Name, entry.Location}) // in order, since a name starts with its version's number
