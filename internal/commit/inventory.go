@@ -13,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // Surveyed is a namespace, table or view, as a [Store] knows it.
@@ -35,7 +36,7 @@ func contentsOf(v *version) contents {
 	table, isTable := v.metadata.(*iceberg.Table)
 	return contents{
 		uuid: v.metadata.UUID(), borrower: isTable && !table.GCEnabled(),
-		locations: append(slices.Sorted(maps.Values(iceberg.NamedLocations(v.metadata))), folderOf(v.location)),
+		locations: append(slices.Sorted(maps.Values(iceberg.NamedLocations(v.metadata))), objstore.FolderOf(v.location)),
 	}
 }
 
@@ -118,8 +119,8 @@ func (c *Catalog) lookInto(ctx context.Context, s Surveyed) (_ contents, lasting
 		return contents{}, false, fmt.Errorf("read the metadata file of %s: %w", s.ID, err)
 	}
 	// One broken table must not stop all work on the others. It is taken to own the folder above its metadata.
-	folder := folderOf(s.Pointer.Location)
-	if above := folderOf(folder); folder == above+"/metadata" {
+	folder := objstore.FolderOf(s.Pointer.Location)
+	if above := objstore.FolderOf(folder); folder == above+"/metadata" {
 		folder = above
 	}
 	return contents{uuid: s.Pointer.UUID, locations: []string{folder}}, false, nil

@@ -81,15 +81,13 @@ func (c *Catalog) admit(ctx context.Context, id names.ID, s step) (done func(), 
 	}
 	named := newLocations(s.next.metadata, base)
 	if s.base == nil && !s.unwritten && s.next.location != "" { // a file that is being registered
-		named[catalog.AdoptedFile] = folderOf(s.next.location)
+		named[catalog.AdoptedFile] = objstore.FolderOf(s.next.location)
 	}
 	if len(named) == 0 {
 		return func() {}, nil
 	}
 	return c.placer(ctx, catalog.Placement{ID: id, Locations: named, Unique: s.unique && len(named) == 1})
 }
-
-func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
 
 // obsoleteFiles returns the old metadata files that the table asks to have
 // deleted after s. A log that came with a registered file can name anything,
@@ -99,7 +97,7 @@ func obsoleteFiles(s step) []string {
 	if !ok || !s.unwritten {
 		return nil
 	}
-	folder := folderOf(s.next.location)
+	folder := objstore.FolderOf(s.next.location)
 	return slices.DeleteFunc(table.ObsoleteFiles(s.base.metadata.(*iceberg.Table)), func(file string) bool {
 		return !iceberg.IsMetadataFile(file) || !objstore.Within(folder, file)
 	})

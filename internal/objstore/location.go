@@ -175,6 +175,9 @@ func Within(prefix, location string) bool {
 	return outerProblem == "" && innerProblem == "" && outer.folder().holds(inner.folder())
 }
 
+// FolderOf returns what comes before the last slash of file, or "" if it has none.
+func FolderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
+
 // Join appends elems to location, with one slash at each joint. It skips
 // empty elements, and changes nothing else.
 func Join(location string, elems ...string) string {

@@ -74,6 +74,14 @@ func TestWithin(t *testing.T) {
 	}
 }
 
+func TestFolderOf(t *testing.T) {
+	for file, want := range map[string]string{"s3://b/t/x": "s3://b/t", "s3://b/t//x": "s3://b/t/", "x": ""} {
+		if got := objstore.FolderOf(file); got != want {
+			t.Errorf("FolderOf(%q) = %q, want %q", file, got, want)
+		}
+	}
+}
+
 func TestJoin(t *testing.T) {
 	for want, parts := range map[string][]string{
 		"s3://b/t/metadata/x": {"s3://b/t//", "/metadata/", "", "x"},
