@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -32,6 +33,18 @@ func (c complaint) Error() string {
 	return strings.TrimSuffix(strings.TrimSpace(fmt.Sprint(c.status, " ", c.name))+": "+c.message, ": ")
 }
 
+// verbatim is a complaint in the upstream's words alone, since clients match them.
+type verbatim struct{ complaint }
+
+func (v verbatim) Error() string { return cmp.Or(v.message, v.complaint.Error()) }
+func (v verbatim) Unwrap() error { return v.complaint }
+
+// complaintIn returns the zero complaint if err has none.
+func complaintIn(err error) complaint {
+	c, _ := errors.AsType[complaint](err)
+	return c
+}
+
 // complaint masks token, since a server may echo a request.
 func (r *reply) complaint(token string) complaint {
 	var body struct {
@@ -54,7 +67,7 @@ func (c *client) failureOf(m message, r *reply, token string) error {
 	complaint := r.complaint(token)
 	switch kind, refused := complaint.refusal(); {
 	case refused && kind.Final() && complaint.typed:
-		return kind.Errorf("%s", cmp.Or(complaint.message, complaint.Error())) // clients match the words
+		return kind.Errorf("%w", verbatim{complaint})
 	case refused:
 		return kind.Errorf("catalog %s: the upstream answered %w", c.name, complaint)
 	case m.writes:
@@ -66,6 +79,9 @@ func (c *client) failureOf(m message, r *reply, token string) error {
 
 // refusal reports whether c proves that the request was turned down, and of what kind that is.
 func (c complaint) refusal() (errs.Kind, bool) {
+	if c.name == "CommitStateUnknownException" { // which Polaris sends as a 400, or with the status of its cause
+		return 0, false
+	}
 	// Whoever on the way says one of these has not passed the request on.
 	switch c.status {
 	case http.StatusForbidden:
@@ -96,11 +112,28 @@ func (c complaint) refusal() (errs.Kind, bool) {
 
 // absence tells what a 404 says is missing. An unknown route or warehouse is a failure.
 func (c complaint) absence() errs.Kind {
-	// Java's words for a table whose metadata file has gone. Servers give its type to unknown routes too.
-	if c.name == "NotFoundException" && strings.HasPrefix(c.message, "Failed to open input stream for file") {
+	if c.missingFile() != "" {
 		return errs.NotFound
 	}
 	return c.byName(errs.Unavailable, errs.NoSuchNamespace, errs.NoSuchTable, errs.NoSuchView)
+}
+
+// missingFile returns the file that c says has gone, if any. It goes by
+// Java's words, since servers give the same type to unknown routes.
+func (c complaint) missingFile() string {
+	for _, words := range []string{"Failed to open input stream for file: ", "Location does not exist: "} {
+		if file, ok := strings.CutPrefix(c.message, words); ok && c.name == "NotFoundException" {
+			return file
+		}
+	}
+	return ""
+}
+
+// fromStorage reports whether c is a failure of the upstream's storage, which Polaris passes on as a 4xx.
+func (c complaint) fromStorage() bool {
+	return c.missingFile() != "" || slices.ContainsFunc([]string{"S3Exception", "StorageException", "IOException"}, func(suffix string) bool {
+		return strings.HasSuffix(c.name, suffix)
+	})
 }
 
 var kindsByName = map[string]errs.Kind{

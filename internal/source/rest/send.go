@@ -108,6 +108,7 @@ func (c *Catalog) send(ctx context.Context, w write) (seen []sighting, err error
 
 // attempt sends the write once. A refusal makes a client delete its files, so it stands only once
 // the table has shown that this is no duplicate: the client, or a proxy, may have sent it before.
+// Or the upstream may have applied it, and then failed to read the new file for its reply.
 func (d *doubt) attempt(ctx context.Context) ([]sighting, error) {
 	_, refusal := d.exchange(ctx, d.message, d.into)
 	if !errs.KindOf(refusal).Final() || !d.proof.signed() {
@@ -116,7 +117,7 @@ func (d *doubt) attempt(ctx context.Context) ([]sighting, error) {
 	switch seen, err := d.lookFor(ctx, d.proof); {
 	case err == nil && d.proof.metBy(seen):
 		return seen, nil
-	case err == nil, errs.KindOf(err).Final():
+	case err == nil, errs.KindOf(err).Final() && !complaintIn(err).fromStorage():
 		return nil, refusal
 	default:
 		d.refusal = refusal

@@ -34,6 +34,7 @@ func TestAnAppliedWriteSucceedsWhateverBecomesOfItsReply(t *testing.T) {
 		"503":           typed(http.StatusServiceUnavailable, "ServiceUnavailableException", "try again"),
 		"504":           answer(http.StatusGatewayTimeout, ""),
 		"a proxy's 404": answer(http.StatusNotFound, "<html>"),
+		"Polaris's 400": typed(http.StatusBadRequest, "CommitStateUnknownException", "unknown"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(f *fixture) {
@@ -47,6 +48,40 @@ func TestAnAppliedWriteSucceedsWhateverBecomesOfItsReply(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnUpstreamsOwnDoubtIsNoRefusalWhateverItsStatus(t *testing.T) {
+	run(t, func(f *fixture) {
+		for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusTooManyRequests} {
+			f.inject(writes, 1, typed(status, "CommitStateUnknownException", "unknown"))
+			f.fails(errs.OutcomeUnknown, commitTo(f.ctx, f.gate, firstAppend))
+		}
+	})
+}
+
+// Java's servers read the new metadata file for their reply, so a commit can be applied and still fail for its storage.
+func TestARefusalIsNoProofWhileTheUpstreamCannotReadTheTable(t *testing.T) {
+	for name, act := range map[string]action{
+		"a missing file": typed(http.StatusNotFound, "NotFoundException", "Failed to open input stream for file: /t/metadata/1.metadata.json"),
+		"a denied read":  typed(http.StatusForbidden, "S3Exception", "Access Denied"),
+		"an expired key": typed(http.StatusBadRequest, "S3Exception", "The provided token has expired"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(f *fixture) {
+				f.inject(writes, 1, after(act))
+				f.inject(reads, 2, act)
+				f.ok(commitTo(f.ctx, f.gate, firstAppend))
+			})
+		})
+	}
+}
+
+func TestACallerThatIsDeniedBothWaysGetsItsRefusal(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.inject(catalogCalls, 2, typed(http.StatusForbidden, "ForbiddenException", "no"))
+		f.fails(errs.Forbidden, commitTo(f.ctx, f.gate, firstAppend))
+		f.equal("doubts", f.doubts(), []ledger.State{})
+	})
 }
 
 func TestASettledWriteHasItsResult(t *testing.T) {
@@ -263,5 +298,8 @@ func TestATableThatCannotBeLoadedCanBeDropped(t *testing.T) {
 		f.inject(reads, 1, typed(http.StatusInternalServerError, "RuntimeIOException", "the metadata file is damaged"))
 		f.inject(writes, 1, after(hangUp))
 		f.ok(f.gate.Drop(f.ctx, catalog.Table, table))
+
+		f.inject(reads, 1, typed(http.StatusNotFound, "NotFoundException", "Location does not exist: s3://b/v/metadata/1.metadata.json"))
+		f.ok(f.gate.Drop(f.ctx, catalog.View, view))
 	})
 }
