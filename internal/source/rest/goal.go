@@ -2,7 +2,6 @@ package rest
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -171,9 +170,14 @@ func (c *Catalog) inspect(ctx context.Context, s selection) (catalog.Loaded, ice
 // It does not if only the object is: a broken table can be dropped, and a caller may write what it may not read.
 func (c *Catalog) lookBefore(ctx context.Context, kind catalog.Kind, id names.ID) (sighting, error) {
 	s, err := c.look(ctx, kind, id)
-	complaint, _ := errors.AsType[complaint](err)
-	if err != nil && (errs.KindOf(err).Final() || errs.Is(err, errs.Corrupt) || complaint.status == http.StatusInternalServerError) {
+	if err != nil && (errs.KindOf(err).Final() || errs.Is(err, errs.Corrupt) || complaintIn(err).status == http.StatusInternalServerError) {
 		return sighting{exists: true, hidden: err}, nil
+	}
+	if err == nil && !s.exists && forUser(ctx) {
+		// An upstream may hide an object from a caller. Settling would see it, and take it for the write's.
+		if ours, _ := c.look(catalog.WithoutUserToken(ctx), kind, id); ours.exists {
+			s.hidden = errs.NotFound.Errorf("%s is hidden from the caller", nameOf(id))
+		}
 	}
 	return s, err
 }

@@ -201,6 +201,19 @@ func TestSettlingShowsAUserNothingThatItMayNotRead(t *testing.T) {
 	})
 }
 
+// Lakekeeper tells a caller that what it may not see does not exist.
+func TestSettlingShowsAUserNothingThatIsHiddenFromIt(t *testing.T) {
+	run(t, func(f *fixture) {
+		bob := asUser(f.ctx, "bob")
+		f.inject(writes, 3, hangUp)
+		f.inject(bearing("bob"), always, typed(http.StatusNotFound, "NoSuchNamespaceException", ""))
+		f.fails(errs.OutcomeUnknown, commitTo(bob, f.gate, change(table, updates(""))))
+		f.fails(errs.OutcomeUnknown, errOf(f.gate.CreateTable(bob, table, icebergtest.Definition(2))))
+		f.fails(errs.OutcomeUnknown, errOf(f.gate.CreateNamespace(bob, ns, nil)))
+		f.fails(errs.NoSuchTable, f.gate.Drop(bob, catalog.Table, table))
+	})
+}
+
 func TestOurOwnCallsSayThatTheyHaveNoCredential(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.reopen(func(o *rest.Options) { o.OAuth2 = nil })
