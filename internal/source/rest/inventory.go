@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 var kinds = []catalog.Kind{catalog.Table, catalog.View}
@@ -29,7 +31,7 @@ func (c *Catalog) Holding(ctx context.Context, id names.ID) (catalog.Holding, er
 	return catalog.Holding{}, nil
 }
 
-// describe fills in h from its name and kind.
+// describe fills in h from its name and kind. Even if it fails, it sets the metadata file if the upstream has named that.
 func (c *Catalog) describe(ctx context.Context, h *catalog.Holding) error {
 	if h.Kind == 0 {
 		props, err := c.LoadNamespace(ctx, h.ID.Namespace)
@@ -39,12 +41,14 @@ func (c *Catalog) describe(ctx context.Context, h *catalog.Holding) error {
 		return err
 	}
 	loaded, m, err := c.inspect(ctx, outline(h.Kind, h.ID))
+	h.MetadataLocation = cmp.Or(loaded.MetadataLocation, complaintIn(err).missingFile())
 	if err != nil {
 		return err
 	}
-	h.UUID, h.MetadataLocation = m.UUID(), loaded.MetadataLocation
+	table, isTable := m.(*iceberg.Table)
+	h.UUID, h.Borrower = m.UUID(), isTable && !table.GCEnabled()
 	h.Locations = slices.Sorted(maps.Values(iceberg.NamedLocations(m)))
-	if folder := folderOf(loaded.MetadataLocation); folder != "" {
+	if folder := objstore.FolderOf(loaded.MetadataLocation); folder != "" {
 		h.Locations = append(h.Locations, folder)
 	}
 	return nil
@@ -89,8 +93,12 @@ func (c *Catalog) describeAll(ctx context.Context, holdings []catalog.Holding) e
 	group.SetLimit(max(1, c.opts.MaxConnections/2)) // the rest are for clients
 	for i := range holdings {
 		group.Go(func() error {
-			if err := c.describe(ctx, &holdings[i]); err != nil {
-				return fmt.Errorf("find where %s lies: %w", nameOf(holdings[i].ID), err)
+			h := &holdings[i]
+			if err := c.describe(ctx, h); err != nil {
+				if !iceberg.IsMetadataFile(h.MetadataLocation) {
+					return fmt.Errorf("find where %s lies: %w", nameOf(h.ID), err)
+				}
+				h.Locations = []string{homeOf(h.MetadataLocation)} // one broken table must not stop all work on the others
 			}
 			return nil
 		})

@@ -69,23 +69,22 @@ func (c *Catalog) place(ctx context.Context, id names.ID, locations map[string]s
 }
 
 // locationsIn returns the places that a metadata file names, and its own folder. Of a file
-// that lakegate may not read, all that it knows is the folder above "metadata".
+// that lakegate may not read, all that it knows is its home.
 func (c *Catalog) locationsIn(ctx context.Context, kind catalog.Kind, file string) (map[string]string, error) {
-	const field = "metadata-location"
-	folder := folderOf(file)
 	if !c.opts.Confined {
-		return map[string]string{field: strings.TrimSuffix(folder, "/metadata")}, nil
+		return map[string]string{catalog.AdoptedFile: homeOf(file)}, nil
 	}
 	switch m, err := c.readFile(ctx, kind, file); {
 	case errs.Is(err, errs.NotFound), errs.Is(err, errs.TooLarge):
-		return nil, errs.Invalid.Errorf("%s: %w", field, err)
+		return nil, errs.Invalid.Errorf("%s: %w", catalog.AdoptedFile, err)
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", field, err)
+		return nil, fmt.Errorf("%s: %w", catalog.AdoptedFile, err)
 	default:
 		named := iceberg.NamedLocations(m)
-		named[field] = folder
+		named[catalog.AdoptedFile] = objstore.FolderOf(file)
 		return named, nil
 	}
 }
 
-func folderOf(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
+// homeOf returns the folder that a table is taken to own if only its metadata file is known.
+func homeOf(file string) string { return strings.TrimSuffix(objstore.FolderOf(file), "/metadata") }

@@ -151,6 +151,17 @@ func TestChosenLocationsStayWithinTheCatalogs(t *testing.T) {
 	})
 }
 
+func TestAHoldingSaysWhetherItMayBorrowFiles(t *testing.T) {
+	run(t, func(f *fixture) {
+		for value, want := range map[string]bool{"true": false, "false": true} {
+			f.ok(commitTo(f.ctx, f.direct, change(table, setProperty("gc.enabled", value))))
+			held, err := f.gate.Holding(f.ctx, table)
+			f.ok(err)
+			f.equal("borrower under gc.enabled="+value, held.Borrower, want)
+		}
+	})
+}
+
 func TestASurveyFindsATableThatIsRenamedBehindIt(t *testing.T) {
 	for name, moment := range map[string]string{"listed": "GET /v1/lake/namespaces/ns/tables", "loaded": "GET /v1/lake/namespaces/ns/tables/t"} {
 		t.Run("as it is about to be "+name, func(t *testing.T) {
@@ -175,4 +186,42 @@ func TestASurveyFindsATableThatIsRenamedBehindIt(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAHoldingSaysThatATableBorrows(t *testing.T) {
+	run(t, func(f *fixture) {
+		for enabled, want := range map[string]bool{"true": false, "false": true} {
+			f.ok(commitTo(f.ctx, f.direct, change(table, setProperty("gc.enabled", enabled))))
+			h, err := f.gate.Holding(f.ctx, table)
+			f.ok(err)
+			f.equal("with gc.enabled="+enabled, h.Borrower, want)
+		}
+	})
+}
+
+func TestASurveyOutlivesABrokenTableOnlyIfItsFolderIsKnown(t *testing.T) {
+	const folder, file = "s3://b/t", "s3://b/t/metadata/1.metadata.json"
+	run(t, func(f *fixture) {
+		for name, c := range map[string]struct {
+			load action
+			want []string // nil for an error
+		}{
+			"unknown metadata":  {answer(http.StatusOK, `{"metadata-location": "`+file+`", "metadata": {"format-version": 99}}`), []string{folder}},
+			"a missing file":    {typed(http.StatusNotFound, "NotFoundException", "Failed to open input stream for file: "+file), []string{folder}},
+			"as Polaris has it": {typed(http.StatusBadRequest, "NotFoundException", "Location does not exist: "+file), []string{folder}},
+			"as a 500":          {typed(http.StatusInternalServerError, "NotFoundException", "Location does not exist: "+file), []string{folder}},
+			"a name cut short":  {typed(http.StatusNotFound, "NotFoundException", "Location does not exist: "+folder+strings.Repeat("/deep", 999)+".metadata.json"), nil},
+			"any other failure": {typed(http.StatusInternalServerError, "RuntimeException", file), nil},
+			"a denial":          {typed(http.StatusForbidden, "ForbiddenException", "no"), nil},
+		} {
+			f.reset()
+			f.inject(starting("GET /v1/lake/namespaces/ns/tables/t"), always, c.load)
+			all, err := f.gate.Holdings(f.ctx, catalog.ToTables)
+			f.equal(name+" fails it", err != nil, c.want == nil)
+			if i := slices.IndexFunc(all, func(h catalog.Holding) bool { return h.Kind == catalog.Table }); err == nil {
+				f.equal(name, all[i].Locations, c.want)
+			}
+			f.equal(name+" fails a look at the table itself", errOf(f.gate.Holding(f.ctx, table)) != nil, true)
+		}
+	})
 }
