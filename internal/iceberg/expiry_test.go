@@ -186,6 +186,19 @@ func TestExpiryConflictsWithWhatItDidNotSee(t *testing.T) {
 	}
 }
 
+func TestACherryPickFailsOnceItsSourceHasExpired(t *testing.T) {
+	table := tableWith(t, fourSnapshots, aged(5, 3, 9)) // which is staged
+	pick := updates(aged(6, 4, 0, `"source-snapshot-id":"5"`), refAt("branch", "main", 6))
+	commit(t, table, pick)
+
+	expired, err := planExpiry(t, table, iceberg.Retention{}).Change.Apply(table, baseFile, now)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = tryCommit(expired, pick)
+	wantError(t, err, errs.Invalid, "Cannot cherry-pick unknown snapshot 5")
+}
+
 func TestExpiryCanBeSentOn(t *testing.T) {
 	table := tableWith(t, fourSnapshots,
 		`{"action":"set-partition-statistics","partition-statistics":{"snapshot-id":1,"statistics-path":"s3://bucket/t/p","file-size-in-bytes":1}}`)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -22,6 +23,9 @@ func (u *addSnapshot) applyToTable(b *tableBuilder) error {
 	if b.snapshots.has(s.ID) {
 		return invalid("Snapshot already exists for id: %d", s.ID)
 	}
+	if err := b.checkSource(s); err != nil {
+		return err
+	}
 	if err := b.takeSequenceNumber(s); err != nil {
 		return err
 	}
@@ -30,6 +34,20 @@ func (u *addSnapshot) applyToTable(b *tableBuilder) error {
 	}
 	b.snapshots.put(s.entry())
 	b.addedAt[s.ID] = s.TimestampMS
+	return nil
+}
+
+// checkSource refuses a cherry-pick of a snapshot that has expired since the writer
+// read it. Java takes that, though the files which it brings back may have been deleted.
+func (b *tableBuilder) checkSource(s *snapshot) error {
+	const key = "source-snapshot-id"
+	if b.creates || !bytes.Contains(s.Summary, []byte(key)) {
+		return nil
+	}
+	source, err := strconv.ParseInt((*unmarshal[map[string]string](s.Summary))[key], 10, 64)
+	if err == nil && !b.snapshots.has(source) {
+		return invalid("Cannot cherry-pick unknown snapshot %d: if it has expired, its files may be gone", source)
+	}
 	return nil
 }
 
