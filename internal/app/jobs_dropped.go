@@ -58,10 +58,15 @@ func (a *App) Undrop(ctx context.Context, name []string, uuid string, as []strin
 	if err != nil {
 		return admin.Undropped{}, err
 	}
-	source := t.Name // in its own spelling, which a local name may not show
-	if !slices.Equal(name, as) {
-		if source, err = m.resolve(ctx, to); err != nil {
+	source, err := m.resolve(ctx, to) // which is its holder's, in whatever case, if the name is taken
+	if err != nil {
+		return admin.Undropped{}, err
+	}
+	if slices.Equal(name, as) && source.Name != t.Name.Name {
+		if holder, err := m.inventory.Holding(ctx, source); err != nil {
 			return admin.Undropped{}, err
+		} else if holder.Kind == 0 {
+			source.Name = t.Name.Name // its own spelling, which a local name may not show
 		}
 	}
 	loaded, err := a.recyclerOf(m).Undrop(ctx, t.Name, t.UUID, source)

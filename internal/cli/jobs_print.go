@@ -151,6 +151,9 @@ func describeTask(job jobs.Job, task jobs.Task) string {
 	case task.WholeSnapshot != nil:
 		parts = append(parts, fmt.Sprint("the newest whole snapshot is ", *task.WholeSnapshot))
 	}
+	if task.State == jobs.Done && task.Reason != "" {
+		parts = append(parts, printable(task.Reason))
+	}
 	return strings.Join(parts, "; ")
 }
 

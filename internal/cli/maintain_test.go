@@ -233,6 +233,20 @@ func TestDroppedTablesAreListedBroughtBackAndPurged(t *testing.T) {
 	wantRun(t, "check lake", exitOK, "in 2 tables")
 }
 
+func TestAnUndropKeepsItsSpellingAndTakesNoNameThatIsInUse(t *testing.T) {
+	s := newSite(t, "name_case: insensitive", "")
+	s.AddNamespaces(t, "db")
+	s.AddTable(t, "db.Orders", jobstest.Shape{})
+	s.Purge(t, "db.Orders")
+	s.AddTable(t, "db.ORDERS", jobstest.Shape{})
+	wantRun(t, "undrop lake.db.Orders", exitFailure, "already exists")
+
+	s.Call(t, http.MethodDelete, "namespaces/db/tables/orders", "")
+	first := runJSON[admin.DroppedTables](t, "ls --dropped").Tables[1]
+	wantRun(t, "undrop lake.db.orders --id "+first.UUID, exitOK, "Restored")
+	wantRun(t, "ls lake.db", exitOK, "table  lake.db.Orders\n")
+}
+
 func TestPoliciesRunOnceAndSpareWhatIsHiddenSwitchedOffOrReadOnly(t *testing.T) {
 	s := newSite(t, "", "")
 	s.AddNamespaces(t, "db", "secret")
@@ -323,4 +337,9 @@ func TestAnInterruptCancelsAReportAndLeavesADeleteRunning(t *testing.T) {
 func TestTheBarCountsPartOfATable(t *testing.T) {
 	job := admin.Job{Job: jobs.Job{Tasks: 2, Ended: 1}, Running: []jobs.Task{{Progress: jobs.Progress{Step: "deleting", Done: 5, Total: 10}}}}
 	wantText(t, progressOf(job), "[###############     ] 1/2 tables, deleting 5/10")
+}
+
+func TestATableThatIsDoneShowsItsRemark(t *testing.T) {
+	task := jobs.Task{Result: jobs.Result{State: jobs.Done, Reason: "a Flink job keeps snapshot 1"}}
+	wantText(t, describeTask(jobs.Job{}, task), "would be deleted; a Flink job keeps snapshot 1")
 }
