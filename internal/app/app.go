@@ -19,6 +19,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/recycle/jobs"
 	"github.com/lakegate/lakegate/internal/refresh"
 	"github.com/lakegate/lakegate/internal/server/admin"
 	"github.com/lakegate/lakegate/internal/server/rest"
@@ -44,7 +45,7 @@ type App struct {
 	access     access
 	vending    vending
 	recycling  recycling
-	jobs       jobQueue
+	jobs       *jobs.Queue
 	closers    []io.Closer // in the order of opening
 }
 
@@ -93,9 +94,7 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 	a.startRecyclers()
-	if err := a.startJobs(ctx); err != nil {
-		return err
-	}
+	a.startJobs()
 	a.route(catalogs)
 	return nil
 }

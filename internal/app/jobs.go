@@ -14,10 +14,8 @@ import (
 // defaultOrphanAge leaves a writer that is slow, or down over a weekend, time to commit its files.
 const defaultOrphanAge = 3 * 24 * time.Hour
 
-type jobQueue = *jobs.Queue
-
 // startJobs needs the mounts.
-func (a *App) startJobs(context.Context) error {
+func (a *App) startJobs() {
 	interval := a.ledger.Interval()
 	a.jobs = jobs.New(a.db, jobs.Options{
 		Work:     a.work,
@@ -44,7 +42,6 @@ func (a *App) startJobs(context.Context) error {
 	}
 	a.background.every(interval, a.log, "run jobs", a.jobs.Tick)
 	a.background.every(60*interval, a.log, "drop old jobs", func(ctx context.Context) error { return a.jobs.Prune(ctx, schedules) })
-	return nil
 }
 
 // Order implements [admin.Keeper].
