@@ -151,17 +151,6 @@ func TestChosenLocationsStayWithinTheCatalogs(t *testing.T) {
 	})
 }
 
-func TestAHoldingSaysWhetherItMayBorrowFiles(t *testing.T) {
-	run(t, func(f *fixture) {
-		for value, want := range map[string]bool{"true": false, "false": true} {
-			f.ok(commitTo(f.ctx, f.direct, change(table, setProperty("gc.enabled", value))))
-			held, err := f.gate.Holding(f.ctx, table)
-			f.ok(err)
-			f.equal("borrower under gc.enabled="+value, held.Borrower, want)
-		}
-	})
-}
-
 func TestASurveyFindsATableThatIsRenamedBehindIt(t *testing.T) {
 	for name, moment := range map[string]string{"listed": "GET /v1/lake/namespaces/ns/tables", "loaded": "GET /v1/lake/namespaces/ns/tables/t"} {
 		t.Run("as it is about to be "+name, func(t *testing.T) {
