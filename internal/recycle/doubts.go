@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // markDoubts marks the metadata that writes in doubt may yet make current.
@@ -43,7 +44,7 @@ func (j *job) markDoubt(ctx context.Context, n *Recycler, e ledger.Entry) error 
 		if ours && j.drop != "" {
 			return awaitDoubt(e)
 		}
-		if ours || j.addOwner("a table whose write is in doubt", false, possibleFolders(append(namedLocations(t), folderOf(file))...)) || !t.GCEnabled() {
+		if ours || j.addOwner("a table whose write is in doubt", false, possibleFolders(append(namedLocations(t), objstore.FolderOf(file))...)) || !t.GCEnabled() {
 			if _, err := j.markVersion(ctx, reader, t, file); err != nil {
 				return err
 			}

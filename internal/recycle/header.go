@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,10 +16,6 @@ import (
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
-
-func isMetadataFile(location string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(location, ".gz"), ".metadata.json")
-}
 
 // A header is what writers put at the start of a metadata file. It spares reading all of a table's past.
 type header struct {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/recycle/claims"
@@ -137,7 +138,7 @@ func (j *job) adopt(v version) error {
 // claimLocations claims the table's locations, unless nothing is to be deleted.
 func (j *job) claimLocations(ctx context.Context) (err error) {
 	if j.run.Apply {
-		j.claim, err = j.claims.Claim(ctx, claims.Area{Locations: append(slices.Clone(j.own), folderOf(j.table.location))})
+		j.claim, err = j.claims.Claim(ctx, claims.Area{Locations: append(slices.Clone(j.own), objstore.FolderOf(j.table.location))})
 	}
 	return err
 }
@@ -166,7 +167,7 @@ func (j *job) list(ctx context.Context, list lister, where folders, visit func(o
 				continue
 			case isChecksum(entry.Location):
 				continue
-			case isMetadataFile(entry.Location):
+			case iceberg.IsMetadataFile(entry.Location):
 				j.metadataFiles = append(j.metadataFiles, entry)
 			}
 			if err := visit(entry); err != nil {

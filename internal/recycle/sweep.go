@@ -188,12 +188,12 @@ func (j *job) deleteFiles(ctx context.Context, batch []File) (map[string]error, 
 func isLocal(location string) bool { return strings.HasPrefix(location, objstore.SchemeFile+":") }
 
 func checksumOf(file string) string {
-	folder := folderOf(file)
+	folder := objstore.FolderOf(file)
 	return folder + "/." + file[len(folder)+1:] + ".crc"
 }
 
 func isChecksum(location string) bool {
-	return strings.HasSuffix(location, ".crc") && isLocal(location) && strings.HasPrefix(location[len(folderOf(location)):], "/.")
+	return strings.HasSuffix(location, ".crc") && isLocal(location) && strings.HasPrefix(location[len(objstore.FolderOf(location)):], "/.")
 }
 
 // freed holds the files that a table named and no longer needs.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/recycle/dropped"
 	"github.com/lakegate/lakegate/internal/recycle/reach"
@@ -111,7 +112,7 @@ func (r *Recycler) lastVersion(ctx context.Context, d dropped.Table) (version, e
 			return version{}, err
 		}
 		meanwhile := entry.Modified.After(d.Dropped.Add(-clockSkew)) && entry.Modified.Before(d.GoneBy.Add(clockSkew))
-		if !meanwhile || !isMetadataFile(entry.Location) {
+		if !meanwhile || !iceberg.IsMetadataFile(entry.Location) {
 			continue
 		}
 		next, err := r.readTable(ctx, entry.Location)
