@@ -37,9 +37,6 @@ func (l *Listing) Add(entry objstore.Entry) error {
 	return nil
 }
 
-// Len returns the number of entries.
-func (l *Listing) Len() int { return len(l.marked) }
-
 // Mark notes that f is needed. It never fails, and has the shape of a [Walker]'s visit.
 func (l *Listing) Mark(f File) error {
 	if i, ok := l.index[digestOf(f.Place)]; ok {

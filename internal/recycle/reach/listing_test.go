@@ -49,8 +49,8 @@ func TestListingResolvesAliasesAndTakesKeysLiterally(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := slices.Collect(unmarked); len(got) != 1 || got[0].Location != c.orphan || l.Len() != 2 {
-			t.Errorf("%+v: %v of %d are unmarked", c, got, l.Len())
+		if got := slices.Collect(unmarked); len(got) != 1 || got[0].Location != c.orphan {
+			t.Errorf("%+v: %v are unmarked", c, got)
 		}
 		if !l.Marked(c.listed) || l.Marked(c.orphan) || !l.Marked("s3://b/never listed") {
 			t.Errorf("%+v: Marked disagrees with Unmarked", c)

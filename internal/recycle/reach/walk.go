@@ -82,19 +82,6 @@ func (w *Walker) Table(ctx context.Context, t *iceberg.Table, location string) e
 	return w.report(objstore.Location{}, files...)
 }
 
-// Snapshots visits the files of snapshots that no table may hold yet, such as
-// those of a commit in doubt.
-func (w *Walker) Snapshots(ctx context.Context, marks []iceberg.SnapshotMark) error {
-	snapshots := make([]iceberg.Snapshot, len(marks))
-	for i, mark := range marks {
-		snapshots[i] = iceberg.Snapshot{ID: mark.ID, Manifests: mark.Manifests}
-		if len(mark.Manifests) == 1 { // were it a lone manifest, it would fail to read as a list
-			snapshots[i] = iceberg.Snapshot{ID: mark.ID, ManifestList: mark.Manifests[0]}
-		}
-	}
-	return w.snapshots(ctx, snapshots)
-}
-
 // history visits t's snapshots and their statistics.
 func (w *Walker) history(ctx context.Context, t *iceberg.Table) error {
 	snapshots := t.Snapshots()
@@ -102,9 +89,7 @@ func (w *Walker) history(ctx context.Context, t *iceberg.Table) error {
 		return errs.Unsupported.Errorf("the table is encrypted, so its manifests cannot be read")
 	}
 	if t.Properties()[propCheckTotals] == "false" {
-		for i := range snapshots {
-			snapshots[i].Summary = nil
-		}
+		snapshots = withoutTotals(snapshots)
 	}
 	statistics, err := statisticsFiles(t)
 	if err != nil {
@@ -114,6 +99,13 @@ func (w *Walker) history(ctx context.Context, t *iceberg.Table) error {
 		return err
 	}
 	return w.report(objstore.Location{}, statistics...)
+}
+
+func withoutTotals(snapshots []iceberg.Snapshot) []iceberg.Snapshot {
+	for i := range snapshots {
+		snapshots[i].Summary = nil
+	}
+	return snapshots
 }
 
 // A queued manifest is yet to be read.

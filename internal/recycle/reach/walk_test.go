@@ -121,15 +121,6 @@ func TestACancelledWalkFails(t *testing.T) {
 	}
 }
 
-func TestAnUncommittedSnapshotCanBeMarked(t *testing.T) {
-	f := newFixture(t, nil)
-	doubt := f.stage(reachtest.Snapshot{Add: []reachtest.File{{Location: f.data("a")}}})
-	if got := f.orphans(nil); len(got) != 3 {
-		t.Errorf("unmarked: %q, want a file, a manifest and a list", got)
-	}
-	wantSame(t, f.orphans(func(w *reach.Walker) { f.must(w.Snapshots(t.Context(), doubt.Snapshots())) }))
-}
-
 func TestFlinksPendingFilesAreRoots(t *testing.T) {
 	f := newFixture(t, nil)
 	f.write("a")
