@@ -27,7 +27,7 @@ func orphansCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "orphans NAME",
 		Short: "Find the files that no table needs, and with --apply delete them",
-		Long: `Find the files in a table's locations that nothing needs, such as those of failed
+		Long: `Find the files in a table's location that nothing needs, such as those of failed
 writes, and uploads that were never finished. With --apply, delete them.
 
 ` + aboutJobs + `any table stopped or failed. Ctrl-C cancels a report, but not --apply.`,

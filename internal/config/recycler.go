@@ -10,13 +10,13 @@ const day = 24 * time.Hour
 
 // Recycler governs what is deleted, and when.
 type Recycler struct {
-	// KeepDropped is how long a table that was dropped with purge can be undropped.
+	// KeepDropped is how long a dropped table can be undropped, and so how long a purge waits.
 	KeepDropped Duration `yaml:"keep_dropped"`
 	// MinAge is the age under which no file is taken for an orphan, whoever asks.
 	MinAge Duration `yaml:"min_age"`
 	// KeepJobs is how long a finished job, and its record of what it deleted, can be read.
 	KeepJobs Duration `yaml:"keep_jobs"`
-	// Workers is how many tables one process works on at once.
+	// Workers is how many tables one process works on at once, for each of purges, policies and commands.
 	Workers int `yaml:"workers"`
 }
 
