@@ -1,9 +1,13 @@
 package reach
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"time"
+
+	"github.com/klauspost/compress/huff0"
 
 	"github.com/lakegate/lakegate/internal/objstore"
 )
@@ -14,8 +18,37 @@ const chunkSize = 64 << 10
 // garbage collector to follow, and is never copied to grow. Each is a header,
 // and then what its location does not share with the one before.
 type entryLog struct {
-	chunks [][]byte
-	last   string // the location
+	full []chunk
+	open []byte
+	last string // the location
+}
+
+// A chunk is some entries. Names are mostly hexadecimal, so Huffman coding nearly halves them.
+type chunk struct {
+	data   []byte
+	length int // of the entries if data is coded, and otherwise 0
+}
+
+func pack(entries []byte) chunk {
+	coded, _, err := huff0.Compress4X(entries, nil)
+	if err != nil { // it would not be smaller
+		return chunk{data: bytes.Clone(entries)}
+	}
+	return chunk{bytes.Clone(coded), len(entries)}
+}
+
+func (c chunk) unpack() []byte {
+	if c.length == 0 {
+		return c.data
+	}
+	table, entries, err := huff0.ReadTable(c.data, nil)
+	if err == nil {
+		entries, err = table.Decoder().Decompress4X(make([]byte, 0, c.length), entries)
+	}
+	if err != nil {
+		panic(err) // pack wrote it
+	}
+	return entries
 }
 
 // The numbers in an entry's header.
@@ -42,14 +75,13 @@ func (l *entryLog) append(e objstore.Entry) {
 	if e.Link {
 		header[isLink] = 1
 	}
-	if n := len(l.chunks); n == 0 || len(l.chunks[n-1])+headerLength*binary.MaxVarintLen64+len(own) > chunkSize {
-		l.chunks = append(l.chunks, make([]byte, 0, chunkSize))
+	if len(l.open) >= chunkSize {
+		l.full, l.open = append(l.full, pack(l.open)), l.open[:0]
 	}
-	chunk := &l.chunks[len(l.chunks)-1]
 	for _, n := range header {
-		*chunk = binary.AppendVarint(*chunk, n)
+		l.open = binary.AppendVarint(l.open, n)
 	}
-	*chunk = append(*chunk, own...)
+	l.open = append(l.open, own...)
 	l.last = e.Location
 }
 
@@ -59,15 +91,15 @@ func (l *entryLog) where(wanted func(position int) bool) iter.Seq[objstore.Entry
 	return func(yield func(objstore.Entry) bool) {
 		var location []byte
 		position := 0
-		for _, chunk := range l.chunks {
-			for ; len(chunk) > 0; position++ {
+		for _, c := range append(slices.Clip(l.full), chunk{data: l.open}) {
+			for rest := c.unpack(); len(rest) > 0; position++ {
 				var header [headerLength]int64
 				for i := range header {
-					n, width := binary.Varint(chunk)
-					header[i], chunk = n, chunk[width:]
+					n, width := binary.Varint(rest)
+					header[i], rest = n, rest[width:]
 				}
-				location = append(location[:header[sharedBytes]], chunk[:header[ownBytes]]...)
-				chunk = chunk[header[ownBytes]:]
+				location = append(location[:header[sharedBytes]], rest[:header[ownBytes]]...)
+				rest = rest[header[ownBytes]:]
 				if wanted(position) && !yield(objstore.Entry{Location: string(location), Object: objstore.Object{
 					Size: header[fileSize], Modified: time.Unix(header[seconds], header[nanoseconds]).UTC(), Link: header[isLink] == 1,
 				}}) {

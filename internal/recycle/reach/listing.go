@@ -8,7 +8,7 @@ import (
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
-// Listing holds what a store listed, in about 100 bytes a file, to be marked
+// Listing holds what a store listed, in about 80 bytes a file, to be marked
 // afterwards. The zero Listing is empty. It is not safe for concurrent use,
 // which a [Walker] does not need.
 type Listing struct {
