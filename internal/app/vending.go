@@ -38,7 +38,9 @@ func (a *App) openVending() {
 }
 
 func (a *App) vended(m *mount, c catalog.Catalog) catalog.Catalog {
-	opts := vend.Options{Name: m.name, ReadOnly: m.cfg.ReadOnly, Files: m.files, Roots: a.vending.roots, Cache: a.vending.cache.NewRoot(), Log: m.log}
+	// An upstream that shows a user a table has not said that the user may write it.
+	unjudged := m.cfg.Session == config.UserSession && a.cfg.Auth == nil
+	opts := vend.Options{Name: m.name, ReadOnly: m.cfg.ReadOnly || unjudged, Files: m.files, Roots: a.vending.roots, Cache: a.vending.cache.NewRoot(), Log: m.log}
 	for _, s := range a.cfg.Storage {
 		serves := func(location string) bool {
 			outer, _ := a.cfg.StorageFor(location)

@@ -1,14 +1,19 @@
 package app
 
 import (
+	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/credential/credentialtest"
+	"github.com/lakegate/lakegate/internal/names"
 )
 
 // A staged create writes nothing, so this store need only issue tokens.
@@ -54,6 +59,28 @@ storage:
 		r.Header.Set("X-Iceberg-Access-Delegation", "vended-credentials")
 		if g.ServeHTTP(w, r); !strings.Contains(w.Body.String(), want) {
 			t.Errorf("%s: got %s, want %s in it", location, w.Body, want)
+		}
+	}
+}
+
+type delegationSpy struct {
+	catalog.Catalog
+	got catalog.Delegation
+}
+
+func (s *delegationSpy) LoadTable(ctx context.Context, _ names.ID, _ catalog.Snapshots) (catalog.Loaded, error) {
+	s.got = catalog.DelegationOf(ctx)
+	return catalog.Loaded{}, errors.ErrUnsupported
+}
+
+func TestAUserSessionWritesOnlyByAGrant(t *testing.T) {
+	for auth, want := range map[*config.Auth]catalog.Delegation{nil: catalog.ReadFiles, {}: catalog.WriteFiles} {
+		a, m, spy := &App{cfg: &config.Config{}}, &mount{}, &delegationSpy{}
+		a.cfg.Auth, m.cfg.Session = auth, config.UserSession
+		a.openVending()
+		_, _ = a.vended(m, spy).LoadTable(catalog.WithDelegation(t.Context(), catalog.WriteFiles), names.ID{}, catalog.AllSnapshots)
+		if spy.got != want {
+			t.Errorf("with auth %v, the delegation is %d, want %d", auth, spy.got, want)
 		}
 	}
 }
