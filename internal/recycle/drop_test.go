@@ -286,6 +286,32 @@ func TestAnEarlierDropInDoubtDoesNotCallOffAPurge(t *testing.T) {
 	})
 }
 
+func TestADropThatLosesARaceDoesNotCallOffThePurge(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.replaced()
+		rival, announced := f.rival(), make(chan struct{})
+		var loser sync.WaitGroup
+		f.source.send = func(send func() commit.Outcome) commit.Outcome {
+			f.source.send = func(send func() commit.Outcome) commit.Outcome {
+				close(announced)
+				time.Sleep(time.Second)
+				return send()
+			}
+			loser.Go(func() {
+				if err := rival.Drop(f.ctx, catalog.Table, id("t")); !errs.Is(err, errs.NoSuchTable) {
+					t.Errorf("the second drop gave %v, want no such table", err)
+				}
+			})
+			<-announced
+			return send()
+		}
+		f.ok(f.PurgeTable(f.ctx, id("t")))
+		loser.Wait()
+		f.purgeDue()
+		f.equal("left", f.under("t"), []string(nil))
+	})
+}
+
 func TestAPurgeThatWasCutShortBarsTheWayBackAndResumes(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.replaced()

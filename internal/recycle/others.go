@@ -173,6 +173,7 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 		if d.ID == j.drop || d.UUID != j.table.UUID() && !d.Borrower && !j.own.overlaps(theirs) {
 			continue
 		}
+		unproved := d.State == dropped.Sending
 		if d.UUID == j.table.UUID() { // whatever followed it is the job's own history
 			d.State, d.GoneBy = dropped.Kept, time.Time{}
 		}
@@ -191,6 +192,8 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 			j.addOwner("a dropped table", false, theirs)
 		case j.drop != "" && d.ID < j.drop: // IDs are in the order of time
 			continue
+		case j.drop != "" && unproved:
+			return errs.Conflict.Errorf("%w: a later drop of the table is not settled", ErrBusy)
 		case j.drop != "":
 			return skip("it was dropped again since, and that drop decides")
 		}

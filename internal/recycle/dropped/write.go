@@ -7,20 +7,14 @@ import (
 	"github.com/lakegate/lakegate/internal/state"
 )
 
-// spareEarlier calls off the purges of a table that has been seen alive since they were asked for.
-const spareEarlier = `UPDATE dropped_tables SET purge = 0 WHERE uuid = $1 AND uuid <> '' AND id <> $2 AND state <> 'purging' AND purge = 1`
+// spare calls off the purges of a table that has been seen alive since they were asked for.
+const spare = `UPDATE dropped_tables SET purge = 0 WHERE uuid = $1 AND uuid <> '' AND state <> 'purging' AND purge = 1`
 
 // Announce durably records a drop before it is sent, in place of any earlier
 // attempt with its ID. Whatever it returns, Save or Withdraw must follow.
 func (s *Store) Announce(ctx context.Context, t Table) error {
 	t.State = Sending
-	err := s.db.Write(ctx, func(q *state.Queries) error {
-		err := s.upsert(ctx, q, t, s.ledger.Holder())
-		if err == nil {
-			_, err = q.Exec(ctx, spareEarlier, t.UUID, t.ID)
-		}
-		return err
-	})
+	err := s.db.Write(ctx, func(q *state.Queries) error { return s.upsert(ctx, q, t, s.ledger.Holder()) })
 	if err != nil {
 		return errs.Unavailable.Errorf("record the drop before sending it: %w", err)
 	}
@@ -39,11 +33,14 @@ func (s *Store) Settle(ctx context.Context, t Table) error {
 	return s.db.Write(ctx, func(q *state.Queries) error { return s.update(ctx, q, t) })
 }
 
-// update never brings back a purge that was called off.
+// update calls off the purges of earlier drops, since the last one decides. It never brings one back.
 func (s *Store) update(ctx context.Context, q *state.Queries, t Table) error {
 	_, err := q.Exec(ctx, `
 		UPDATE dropped_tables SET state = $2, holder = '', purge = purge * $3, details = $4 WHERE id = $1 AND state = 'sending'`,
 		t.ID, string(t.State), number(t.Purge), encode(t.Details))
+	if err == nil {
+		_, err = q.Exec(ctx, spare+` AND id < $2`, t.UUID, t.ID)
+	}
 	return err
 }
 
@@ -68,7 +65,7 @@ func (s *Store) upsert(ctx context.Context, q *state.Queries, t Table, holder st
 
 // Spare durably calls off the purges of a table.
 func (s *Store) Spare(ctx context.Context, uuid string) error {
-	if _, err := s.exec(ctx, spareEarlier, uuid, ""); err != nil {
+	if _, err := s.exec(ctx, spare, uuid); err != nil {
 		return errs.Unavailable.Errorf("call off earlier purges of the table: %w", err)
 	}
 	return nil
@@ -77,7 +74,7 @@ func (s *Store) Spare(ctx context.Context, uuid string) error {
 // Revived notes that a table has been registered again: no earlier drop purges it.
 func (s *Store) Revived(ctx context.Context, uuid, metadataLocation string) {
 	s.ledger.Insist(ctx, metadataLocation, func(ctx context.Context, q *state.Queries) error {
-		if _, err := q.Exec(ctx, spareEarlier, uuid, ""); err != nil {
+		if _, err := q.Exec(ctx, spare, uuid); err != nil {
 			return err
 		}
 		kept, err := s.query(ctx, q, selectTables+`AND uuid = $2 AND state = 'kept'`, uuid)
