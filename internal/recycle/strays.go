@@ -77,14 +77,14 @@ func (j *job) noteForeign(h header) {
 
 func (j *job) markForeign(ctx context.Context, h header) error {
 	t, err := j.readTable(ctx, h.file)
-	if err == nil {
-		j.addOwner("a table whose metadata files have another UUID", false, possibleFolders(namedLocations(t)...))
-		_, err = j.markVersion(ctx, j.Recycler, t, h.file)
-	}
 	if unusable(err) {
 		j.addOwner("a table that cannot be read", !errs.Is(err, errs.NotFound), possibleFolders(h.location))
 		return nil
+	} else if err != nil {
+		return err
 	}
+	j.addOwner("a table whose metadata files have another UUID", false, possibleFolders(namedLocations(t)...))
+	_, err = j.markVersion(ctx, j.Recycler, t, h.file)
 	return err
 }
 

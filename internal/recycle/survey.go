@@ -85,7 +85,7 @@ func (r *Recycler) markBorrowed(ctx context.Context, h catalog.Holding, borrowed
 		t = v.Table
 	}
 	if err == nil {
-		_, err = reach.Freed(ctx, r.Files, t, borrowed, borrowed.Mark)
+		err = reach.Salvage(ctx, r.Files, t, borrowed, unusable)
 	}
 	if unusable(err) {
 		return nil
