@@ -70,8 +70,17 @@ use_jdk_25() {
 exec_java() {
   local options
   read -ra options <<<"${JAVA_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}"
+  if [[ -n ${KRB5_CONFIG:-} ]]; then
+    # Kerberos looks up hosts by name and by address. With a hosts file, Java asks no name server.
+    once hosts "$HOSTNAME" write_hosts
+    options+=(-Djava.security.krb5.conf="$KRB5_CONFIG" -Djdk.net.hosts.file="$home/hosts")
+  fi
   exec "${jdk}java" -Xmx2g -Djava.net.preferIPv4Stack=true -Djava.io.tmpdir="${TMPDIR:-/tmp}" \
     -Dorg.slf4j.simpleLogger.defaultLogLevel="${LOG_LEVEL:-warn}" "${options[@]}" -cp "$classpath" "$@"
+}
+
+write_hosts() {
+  echo "127.0.0.1 localhost $HOSTNAME" >"$home/hosts"
 }
 
 jdk=${JAVA_HOME:+$JAVA_HOME/bin/}
