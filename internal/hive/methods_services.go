@@ -12,6 +12,10 @@ var (
 	getConfigValue = reads("get_config_value", TopicNone, ConfigValSecurity)
 	getDatabaseID  = reads("get_metastore_db_uuid", TopicNone, Meta)
 
+	getToken    = writes("get_delegation_token", TopicNone, Meta)
+	renewToken  = writes("renew_delegation_token", TopicNone, Meta)
+	cancelToken = writes("cancel_delegation_token", TopicNone, Meta)
+
 	getCurrentEvent = reads("get_current_notificationEventId", TopicNone)
 	getNextEvents   = reads("get_next_notification", TopicNone).of(named(5, 6).in(1))
 
@@ -32,7 +36,7 @@ var serviceMethods = []*Method{
 	reads("flushCache", TopicNone), // of one of the server's threads, before each query
 	reads("get_catalog", TopicNone, NoSuchObject, Meta),
 	reads("get_catalogs", TopicNone, Meta),
-	writes("get_delegation_token", TopicNone, Meta),
+	getToken, renewToken, cancelToken,
 
 	getCurrentEvent, getNextEvents,
 	reads("get_notification_events_count", TopicNone).of(named(2, 6).in(1)),

@@ -2,6 +2,8 @@ package hive
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -14,6 +16,16 @@ import (
 const relayedMark = " via lakegate for "
 
 func senderMark(address string) string { return relayedMark + address }
+
+// Sender stands for the address of a user who has logged in, so that its locks are its own.
+func Sender(user, address string) string {
+	const maxUser = 48 // the whole mark must fit in a host name
+	if len(user) > maxUser {
+		sum := sha256.Sum256([]byte(user))
+		user = hex.EncodeToString(sum[:maxUser/2])
+	}
+	return user + " at " + address
+}
 
 // MarkLock returns the arguments of a call of lock, marked as sent from address.
 func MarkLock(args wire.Struct, address string) wire.Struct {
@@ -59,8 +71,13 @@ func (c *Client) LockOf(ctx context.Context, table TableName, address string) (i
 	return 0, err
 }
 
-// IsDirectLock reports whether there is a lock with that id which was not relayed: one of lakegate's own, or of a writer that goes around it.
-func (c *Client) IsDirectLock(ctx context.Context, id int64) (bool, error) {
+// IsForeignLock reports whether there is a lock with that id which was not relayed for user, or with
+// no user, for anyone. Such are lakegate's own, and those of a writer that goes around it.
+func (c *Client) IsForeignLock(ctx context.Context, id int64, user string) (bool, error) {
+	mark := relayedMark
+	if user != "" {
+		mark = senderMark(Sender(user, ""))
+	}
 	locks, err := c.queue(ctx, wire.Struct{})
-	return slices.ContainsFunc(locks, func(q queued) bool { return q.id == id && !strings.Contains(q.host, relayedMark) }), err
+	return slices.ContainsFunc(locks, func(q queued) bool { return q.id == id && !strings.Contains(q.host, mark) }), err
 }

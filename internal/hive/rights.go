@@ -30,7 +30,7 @@ var onLocks = []*Method{checkLock, heartbeat, unlock}
 // Needs returns all that a call needs, which is never nothing. What a listing shows is for its reply to say.
 func (m *Method) Needs(args wire.Struct) (needs []Need) {
 	switch _, known := methods[m.name]; {
-	case !known, strings.Contains(m.name, "_role") && m.Writes(), strings.HasSuffix(m.name, "_privileges") && m.Writes(), m.name == "get_delegation_token":
+	case !known, strings.Contains(m.name, "_role") && m.Writes(), strings.HasSuffix(m.name, "_privileges") && m.Writes(), m.ConcernsTokens():
 		return []Need{{Right: ToAdminister}}
 	case m == setUGI, m == setMetaConf, slices.Contains(onLocks, m):
 		return []Need{{Right: ToSee}}
@@ -80,4 +80,9 @@ func lockNeeds(args wire.Struct) []Need {
 // ChangesObjects reports whether the method is a write to more than locks and settings of its connection.
 func (m *Method) ChangesObjects() bool {
 	return m.access == write && m != lock && m != setUGI && m != setMetaConf
+}
+
+// ConcernsTokens reports whether the method is about delegation tokens, or the store of them and their master keys.
+func (m *Method) ConcernsTokens() bool {
+	return strings.Contains(m.name, "_token") || strings.Contains(m.name, "_master_key")
 }

@@ -52,11 +52,11 @@ func (c *call) authorize(ctx context.Context) error {
 
 // authorizeUnlock keeps a client from freeing a lock that guards another writer's commit.
 func (c *call) authorizeUnlock(ctx context.Context) error {
-	direct, err := c.Client.IsDirectLock(ctx, hive.LockID(c.args))
+	foreign, err := c.Client.IsForeignLock(ctx, hive.LockID(c.args), c.user)
 	if err != nil {
 		return errs.Unavailable.Errorf("look for the lock: %w", err)
 	}
-	if !direct {
+	if !foreign {
 		return nil
 	}
 	return c.Access.Require(ctx, "unlock", hive.Need{Right: hive.ToAdminister})

@@ -30,6 +30,9 @@ func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
 		return c.setUser(), nil
 	case name == "setMetaConf":
 		return c.setConf(ctx)
+	case c.NoTokens != nil && c.method.ConcernsTokens():
+		c.Access.Record(ctx, name, nil, c.NoTokens)
+		return wire.Encoded{}, c.NoTokens
 	case c.method.Writes():
 		reply, err := c.recordedWrite(ctx)
 		return wire.Encode(reply), err
@@ -47,6 +50,9 @@ func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
 
 // setUser answers as a server does: with the groups, and then the user.
 func (c *call) setUser() wire.Encoded {
+	if c.user != "" {
+		return wire.Encode(wire.Struct{{ID: 0, Value: wire.StringList([]string{c.user})}})
+	}
 	user, groups := c.args.Text(1), wire.Get[wire.List](c.args, 2).Strings()
 	c.caller = c.caller.As(user, groups)
 	return wire.Encode(wire.Struct{{ID: 0, Value: wire.StringList(append(slices.Clip(groups), user))}})

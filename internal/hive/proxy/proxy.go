@@ -36,6 +36,8 @@ type Options struct {
 	Access Access // nil allows everything
 	// ReadOnly, if not nil, is the answer to every write.
 	ReadOnly error
+	// NoTokens, if not nil, is the answer to every call about the metastore's delegation tokens.
+	NoTokens error
 	Log      *slog.Logger
 }
 
@@ -57,11 +59,17 @@ func New(opts Options) *Proxy {
 type Session struct {
 	*Proxy
 	address string
+	user    string // who has logged in, if anyone
 	caller  hive.Caller
 }
 
 // Open starts the session of a client at an IP address.
 func (p *Proxy) Open(address string) *Session { return &Session{Proxy: p, address: address} }
+
+// OpenAs starts the session of a user who has logged in, and whom set_ugi cannot make another.
+func (p *Proxy) OpenAs(user, address string) *Session {
+	return &Session{Proxy: p, address: hive.Sender(user, address), user: user, caller: hive.Caller{}.As(user, nil)}
+}
 
 // Answer returns the reply to a call, or false if it is one that has none.
 func (s *Session) Answer(ctx context.Context, name string, args wire.Struct) (_ wire.Kind, _ wire.Encoded, replies bool) {
