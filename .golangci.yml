@@ -77,6 +77,14 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+        kerberos:
+          list-mode: lax
+          files: ["**/internal/kerberos/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/kerberos
         cache:
           list-mode: lax
           files: ["**/internal/cache/**", "!$test"]
@@ -131,6 +139,7 @@ linters:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/names
         catalog:
           list-mode: lax

@@ -18,6 +18,7 @@ import (
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/refresh"
 	"github.com/lakegate/lakegate/internal/server/admin"
@@ -39,7 +40,8 @@ type App struct {
 	background *background
 	mux        *http.ServeMux
 	rest       http.Handler
-	handler    http.Handler // of every request, from its first byte
+	handler    http.Handler    // of every request, from its first byte
+	kerberos   *kerberos.Login // nil without a kerberos section
 	identity   identity
 	access     access
 	vending    vending
@@ -70,6 +72,9 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 
+	if err := a.openKerberos(); err != nil {
+		return err
+	}
 	if err := a.openAccess(); err != nil {
 		return err
 	}

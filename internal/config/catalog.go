@@ -56,7 +56,8 @@ type Metastore struct {
 	Consistency    Consistency `yaml:"consistency"`
 	VerifySample   float64     `yaml:"verify_sample"`
 
-	MetastoreTLS `yaml:",inline"`
+	MetastoreLogin `yaml:",inline"`
+	MetastoreTLS   `yaml:",inline"`
 }
 
 func (c *Catalog) setDefaults() {

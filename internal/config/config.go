@@ -19,6 +19,7 @@ type Config struct {
 	DefaultCatalog string             `yaml:"default_catalog"`
 	Catalogs       map[string]Catalog `yaml:"catalogs"`
 	Storage        []Storage          `yaml:"storage"`
+	Kerberos       *Kerberos          `yaml:"kerberos"`
 	Renewal        Renewal            `yaml:"renewal"`
 	Commit         Commit             `yaml:"commit"`
 	Cache          Cache              `yaml:"cache"`
@@ -156,6 +157,7 @@ func (c *Config) validate(r *report) {
 	}
 	c.validateState(r)
 	c.validateCatalogs(r)
+	c.validateKerberos(r)
 	c.Commit.validate(r)
 	c.validateStorage(r)
 	c.validateSecurity(r)
