@@ -56,6 +56,8 @@ type Metastore struct {
 	Consistency    Consistency `yaml:"consistency"`
 	VerifySample   float64     `yaml:"verify_sample"`
 
+	ThriftKerberos *ThriftKerberos `yaml:"thrift_kerberos"` // nil for anonymous callers
+
 	MetastoreLogin `yaml:",inline"`
 	MetastoreTLS   `yaml:",inline"`
 }

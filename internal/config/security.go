@@ -67,8 +67,9 @@ func (c *Config) validateSecurity(r *report) {
 		required(r, "tls.cert_file", c.TLS.CertFile, "a PEM file with the certificate, and then its chain")
 		required(r, "tls.key_file", c.TLS.KeyFile, "a PEM file with the certificate's private key")
 	}
+	c.validateDoors(r)
 	if given(r, "auth", &c.Auth) {
-		c.Auth.validate(r)
+		c.Auth.validate(r, c.HasKerberosDoor())
 	}
 	c.validateSecretKey(r)
 	for _, name := range slices.Sorted(maps.Keys(c.Catalogs)) {
@@ -109,11 +110,11 @@ func webURL(r *report, path, text, example string) *url.URL {
 // Engines join an ID and a secret with a colon, and grants write a group with one.
 var clientID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,254}$`)
 
-func (a *Auth) validate(r *report) {
+func (a *Auth) validate(r *report, byKerberos bool) {
 	if given(r, "auth.oidc", &a.OIDC) {
 		a.OIDC.validate(r)
-	} else if len(a.Clients) == 0 {
-		r.addf("auth", "needs clients or oidc, or nobody could call; to serve with no authentication, remove the key")
+	} else if len(a.Clients) == 0 && !byKerberos {
+		r.addf("auth", "needs clients or oidc, or a catalog with thrift_kerberos, or nobody could call; to serve with no authentication, remove the key")
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.Clients)) {
 		switch path := "auth.clients." + id; {
@@ -142,15 +143,16 @@ func (o *OIDC) validate(r *report) {
 // MinSecretKey is the length of the shortest secret_key.
 const MinSecretKey = 16
 
+const secretKeyAdvice = "make one with `openssl rand -base64 32`"
+
 func (c *Config) validateSecretKey(r *report) {
-	const advice = "make one with `openssl rand -base64 32`"
 	switch key, err := c.SecretKey.Reveal(); {
 	case err != nil:
 		r.addf("secret_key", "%v", err)
 	case key != "" && len(key) < MinSecretKey:
-		r.addf("secret_key", "must have at least %d characters: %s", MinSecretKey, advice)
+		r.addf("secret_key", "must have at least %d characters: %s", MinSecretKey, secretKeyAdvice)
 	case key == "" && c.State != nil && c.Auth != nil && len(c.Auth.Clients) > 0:
-		r.addf("auth.clients", "needs secret_key when state is in PostgreSQL, so that each replica accepts the others' tokens: %s", advice)
+		r.addf("auth.clients", "needs secret_key when state is in PostgreSQL, so that each replica accepts the others' tokens: %s", secretKeyAdvice)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // TestSecuredCluster runs its parts one after another, on one cluster. A part that stops a server starts it again.
 func TestSecuredCluster(t *testing.T) {
 	c := newCluster(t)
-	t.Run("Fixture", func(t *testing.T) { t.Log(c.kdc.Kinit(t, c.alice), c.metastoreURI()) })
+	t.Run("Door", func(t *testing.T) { testDoor(t, c) })
 }
 
 // cluster is a KDC, and the servers that trust it. Each of those starts when a part first asks for it.

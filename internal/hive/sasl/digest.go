@@ -33,8 +33,8 @@ type exchange struct {
 // newExchange checks the choices in a response. peer is what the other side has sent.
 func newExchange(response, peer directives, password string) (*exchange, error) {
 	e := &exchange{response: response, protection: protectionsOf(cmp.Or(response["qop"], "auth"))}
-	if e.protection == AuthConf && !slices.Contains(digestCiphers, response["cipher"]) {
-		return nil, errs.Unauthenticated.Errorf("DIGEST-MD5 has no cipher in common: lakegate has %s", strings.Join(digestCiphers, " and "))
+	if e.protection == AuthConf && !slices.Contains(listOf(peer["cipher"]), digestCipher) {
+		return nil, errs.Unauthenticated.Errorf("DIGEST-MD5 has no cipher in common: lakegate has %s", digestCipher)
 	}
 	var err error
 	if e.peerMaxBuf, err = strconv.Atoi(cmp.Or(peer["maxbuf"], defaultMaxBuf)); err != nil || e.protection != Auth && e.peerMaxBuf <= digestOverhead {
@@ -127,10 +127,8 @@ func (c *digestClient) respond(challenge directives) (_ []byte, err error) {
 		"username": c.user, "realm": challenge["realm"], "nonce": challenge["nonce"], "cnonce": c.cnonce,
 		"nc": firstUse, "digest-uri": digestURI, "qop": protection.String(), "charset": challenge["charset"],
 	}
-	for _, cipher := range digestCiphers {
-		if protection == AuthConf && slices.Contains(listOf(challenge["cipher"]), cipher) {
-			response["cipher"] = cmp.Or(response["cipher"], cipher)
-		}
+	if protection == AuthConf {
+		response["cipher"] = digestCipher
 	}
 	if c.exchange, err = newExchange(response, challenge, c.password); err != nil {
 		return nil, err
@@ -177,7 +175,7 @@ func (s *DigestServer) challenge() []byte {
 	s.nonce = rand.Text()
 	challenge := directives{"realm": digestRealm, "nonce": s.nonce, "qop": qopOf(s.offer), "charset": "utf-8", "algorithm": "md5-sess"}
 	if s.offer&AuthConf != 0 {
-		challenge["cipher"] = strings.Join(digestCiphers, ",")
+		challenge["cipher"] = digestCipher
 	}
 	return challenge.encode()
 }

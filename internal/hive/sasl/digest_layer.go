@@ -6,7 +6,6 @@ import (
 	"crypto/des"
 	"crypto/hmac"
 	"crypto/md5"
-	"crypto/rc4"
 	"encoding/binary"
 	"hash"
 	"slices"
@@ -14,8 +13,8 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 )
 
-// digestCiphers are the two that the RFC calls strong, in the order in which Java prefers them.
-var digestCiphers = []string{"3des", "rc4"}
+// digestCipher is the one that the RFC requires of everyone, and that Java prefers.
+const digestCipher = "3des"
 
 // A frame is the message, padding and a MAC, which may be encrypted together, and then a trailer.
 const (
@@ -53,17 +52,11 @@ func (e *exchange) layer(out, in direction) Layer {
 
 func (e *exchange) flow(d direction, chain func(cipher.Block, []byte) cipher.BlockMode) flow {
 	signing := md5.Sum([]byte(string(e.secret[:]) + "Digest session key to " + string(d) + " signing key magic constant"))
-	sealing := md5.Sum([]byte(string(e.secret[:]) + "Digest H(A1) to " + string(d) + " sealing key magic constant"))
-	f := flow{mac: hmac.New(md5.New, signing[:])}
-	switch { // a cipher can only object to the size of its key
-	case e.protection != AuthConf:
-		f.cipher = byteMode(func(_, _ []byte) {})
-	case e.response["cipher"] == "rc4":
-		stream, _ := rc4.NewCipher(sealing[:])
-		f.cipher = byteMode(stream.XORKeyStream)
-	default:
+	f := flow{mac: hmac.New(md5.New, signing[:]), cipher: noCipher{}}
+	if e.protection == AuthConf {
+		sealing := md5.Sum([]byte(string(e.secret[:]) + "Digest H(A1) to " + string(d) + " sealing key magic constant"))
 		first, second := desKey(sealing[:7]), desKey(sealing[7:14])
-		block, _ := des.NewTripleDESCipher(slices.Concat(first, second, first))
+		block, _ := des.NewTripleDESCipher(slices.Concat(first, second, first)) // which checks only the size
 		f.cipher = chain(block, sealing[8:])
 	}
 	return f
@@ -78,11 +71,11 @@ func desKey(seven []byte) []byte {
 	return key
 }
 
-// byteMode is a cipher that works in place, and needs no padding.
-type byteMode func(dst, src []byte)
+// noCipher leaves a frame as it is, with no padding.
+type noCipher struct{}
 
-func (byteMode) BlockSize() int                { return 1 }
-func (m byteMode) CryptBlocks(dst, src []byte) { m(dst, src) }
+func (noCipher) BlockSize() int              { return 1 }
+func (noCipher) CryptBlocks(dst, src []byte) { copy(dst, src) }
 
 // sign returns the MAC and the trailer of the next message.
 func (f *flow) sign(message []byte) (mac, trailer []byte) {

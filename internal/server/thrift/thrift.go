@@ -25,8 +25,9 @@ type Session interface {
 
 // Server serves any number of connections.
 type Server struct {
-	// Open starts the session of a client at an IP address.
+	// Open starts the session of a client at an IP address, unless there are Logins.
 	Open           func(address string) Session
+	Logins         *Logins // nil lets anyone in
 	MaxMessageSize int64
 	TLS            *tls.Config // nil for clear text
 	Log            *slog.Logger
@@ -73,12 +74,11 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 	defer context.AfterFunc(ctx, func() { _ = socket.SetReadDeadline(time.Now()) })()
 	calls := context.WithoutCancel(ctx)
 
-	stream := s.admit(ctx, socket)
-	if stream == nil {
+	stream, session := s.open(ctx, socket)
+	if session == nil {
 		return
 	}
-	address, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
-	session, r := s.Open(address), wire.NewReader(stream, wire.Plain, s.MaxMessageSize)
+	r := wire.NewReader(stream, wire.Plain, s.MaxMessageSize)
 	var w *wire.Writer
 	for ctx.Err() == nil && r.Await() == nil {
 		_ = socket.SetReadDeadline(time.Now().Add(patience))
@@ -113,6 +113,18 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 	}
 }
 
+// open returns no session for a client that may make no call.
+func (s *Server) open(ctx context.Context, socket net.Conn) (io.ReadWriter, Session) {
+	address, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
+	if s.Logins != nil {
+		return s.logIn(ctx, socket, address)
+	}
+	if stream := s.admit(ctx, socket); stream != nil {
+		return stream, s.Open(address)
+	}
+	return nil, nil
+}
+
 // refuse says what is wrong with a message, after which the next cannot be found.
 func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m wire.Message, err error) {
 	reason := err.Error()
@@ -120,7 +132,7 @@ func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m 
 	case errs.TooLarge:
 		reason += " (limits.thrift_message_size bounds the size)"
 	case errs.Invalid:
-		reason += " (this door speaks the binary protocol, plain or framed, with no SASL)"
+		reason += " (this door speaks the binary protocol, plain or framed, with no SASL unless thrift_kerberos is set)"
 	default:
 		return
 	}

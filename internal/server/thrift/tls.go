@@ -16,7 +16,7 @@ const maxStrayCall = 64 << 10
 
 // admit returns the stream on which a client's calls will come, or nil if it may
 // make none. A client that disagrees with the door about TLS learns why, if it can.
-func (s *Server) admit(ctx context.Context, socket net.Conn) io.ReadWriter {
+func (s *Server) admit(ctx context.Context, socket net.Conn) net.Conn {
 	stream := peeked{socket, bufio.NewReader(socket)}
 	if _, err := stream.ahead.Peek(1); err != nil {
 		return nil // as a check of the port does
@@ -34,11 +34,7 @@ func (s *Server) admit(ctx context.Context, socket net.Conn) io.ReadWriter {
 		hangUp(socket, wire.NewWriter(socket, wire.Plain), wire.Message{}, "this door has no TLS")
 	case !speaksTLS:
 		log.InfoContext(ctx, "refused a Thrift client that does not speak TLS, because thrift_tls is set")
-		r := wire.NewReader(stream, wire.Plain, maxStrayCall)
-		if transport, err := r.Detect(); err == nil {
-			m, _ := r.Read() // even part of its header addresses the refusal
-			hangUp(socket, wire.NewWriter(socket, transport), m, "this door speaks only TLS: set hive.metastore.use.SSL=true")
-		}
+		turnAway(socket, stream, "this door speaks only TLS: set hive.metastore.use.SSL=true")
 	default:
 		secured := tls.Server(stream, s.TLS)
 		err := secured.HandshakeContext(ctx)
@@ -48,6 +44,15 @@ func (s *Server) admit(ctx context.Context, socket net.Conn) io.ReadWriter {
 		log.InfoContext(ctx, "a Thrift client's TLS handshake failed", "error", err)
 	}
 	return nil
+}
+
+// turnAway answers the first call on stream with an exception, and ends the connection.
+func turnAway(socket net.Conn, stream io.ReadWriter, reason string) {
+	r := wire.NewReader(stream, wire.Plain, maxStrayCall)
+	if transport, err := r.Detect(); err == nil {
+		m, _ := r.Read() // even part of its header addresses the refusal
+		hangUp(socket, wire.NewWriter(stream, transport), m, reason)
+	}
 }
 
 // peeked is a connection whose first bytes have been read ahead.
