@@ -121,6 +121,8 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive/sasl
+            - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/objstore
         iceberg:
           list-mode: lax

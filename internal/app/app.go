@@ -82,7 +82,7 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 
-	storage, err := OpenStorage(a.cfg, a.log, a.metrics)
+	storage, err := OpenStorage(a.cfg, a.catalogLocations(), a.kerberos, a.log, a.metrics)
 	if err != nil {
 		return err
 	}
@@ -100,6 +100,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err := a.followRefreshes(ctx); err != nil {
 		return err
 	}
+	a.expireDelegationTokens()
 	a.startRecyclers()
 	if err := a.startJobs(ctx); err != nil {
 		return err

@@ -91,7 +91,7 @@ func (a *App) neighbours(m *mount, locations []string) []*mount {
 	return slices.DeleteFunc(slices.Clone(a.mounts), func(other *mount) bool {
 		own := other.locations()
 		return other != m && len(own) > 0 && !slices.ContainsFunc(own, func(prefix string) bool {
-			return slices.ContainsFunc(locations, func(l string) bool { return objstore.Within(prefix, l) || objstore.Within(l, prefix) })
+			return slices.ContainsFunc(locations, func(l string) bool { return objstore.MayBeWithin(prefix, l) || objstore.MayBeWithin(l, prefix) })
 		})
 	})
 }
@@ -131,6 +131,7 @@ func (a *App) openMetastore(m *mount) (*hms.Source, error) {
 	}
 	source, err := hms.New(hms.Options{
 		TLS:                 security,
+		Kerberos:            a.metastoreLogin(m),
 		URIs:                m.cfg.URI,
 		Framed:              m.cfg.Transport == "framed",
 		User:                m.cfg.User,

@@ -32,9 +32,7 @@ func (a *App) openVending(*objstore.Client) error {
 		}
 	}
 	a.vending.cache = cache.New(size)
-	for _, c := range a.cfg.Catalogs {
-		a.vending.roots = append(a.vending.roots, (&mount{cfg: c}).locations()...)
-	}
+	a.vending.roots = a.catalogLocations()
 	return nil
 }
 

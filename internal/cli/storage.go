@@ -18,6 +18,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/app"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -31,6 +32,7 @@ type storageTool struct {
 
 	// These are set while a command runs.
 	cfg      *config.Config
+	login    *kerberos.Login // nil unless HDFS may need it
 	client   *objstore.Client
 	progress *progress
 	in       io.Reader
@@ -44,7 +46,7 @@ func storageCommand() *cobra.Command {
 		Short: "List, copy and delete objects, with no server",
 		Long: `List, copy and delete objects, with no server.
 
-A LOCATION is a local path, or a URL under a prefix in the config file's "storage".`,
+A LOCATION is a local path, an hdfs:// URL, or a URL under a prefix in the config file's "storage".`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return usageError{errors.New("storage needs a command: ls, stat, cp, rm or info")}
@@ -67,6 +69,7 @@ func (t *storageTool) run(work func(ctx context.Context, locations []string) err
 				return usageError{err}
 			}
 		}
+		defer t.logOut()
 		if err := t.open(args, cmd.ErrOrStderr()); err != nil {
 			return err
 		}
@@ -91,7 +94,7 @@ func (t *storageTool) open(locations []string, stderr io.Writer) (err error) {
 		switch {
 		case ok && !slices.Contains(needed, store):
 			needed = append(needed, store)
-		case ok, location == standardStream, objstore.Within("file:///", location):
+		case ok, location == standardStream, app.IsHDFS(location), objstore.Within("file:///", location):
 		case t.configFile == "":
 			return usageError{fmt.Errorf("to reach %q, give --config with a file that has it under storage", location)}
 		default:
@@ -103,8 +106,19 @@ func (t *storageTool) open(locations []string, stderr io.Writer) (err error) {
 	if t.cfg.Log.Level <= slog.LevelDebug {
 		log = app.NewLogger(t.cfg.Log, stderr)
 	}
-	t.client, err = app.OpenStorage(t.cfg, log, nil)
+	if slices.ContainsFunc(locations, app.IsHDFS) {
+		if t.login, err = app.LogIn(t.cfg, log); err != nil {
+			return err
+		}
+	}
+	t.client, err = app.OpenStorage(t.cfg, locations, t.login, log, nil)
 	return err
+}
+
+func (t *storageTool) logOut() {
+	if t.login != nil {
+		t.login.Close()
+	}
 }
 
 var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:/`)

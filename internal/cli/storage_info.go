@@ -32,9 +32,11 @@ func (t *storageTool) infoCommand() *cobra.Command {
 		Short: "Show a store's settings, its versioning and its expiry rules",
 		Args:  cobra.ExactArgs(1),
 		RunE: t.run(func(ctx context.Context, locations []string) error {
-			info := storeInfo{Settings: map[string]string{"prefix": "file:///"}}
+			info := storeInfo{Settings: map[string]string{}}
 			if store, ok := t.cfg.StorageFor(locations[0]); ok {
 				info.Settings = store.Settings()
+			} else if l, err := objstore.ParseLocation(locations[0]); err == nil {
+				info.Settings["prefix"] = l.Store() + "/"
 			}
 			// The settings matter most when the store cannot be reached, so failures come last.
 			var failures []error

@@ -46,7 +46,7 @@ type Rates struct {
 	BytesPerSecond  Size    `yaml:"bytes_per_second"`
 }
 
-// Remote holds the keys of every store but local files.
+// Remote holds the keys of every store but local files and HDFS.
 type Remote struct {
 	Endpoint    string  `yaml:"endpoint"`
 	CAFile      string  `yaml:"ca_file"`
@@ -146,7 +146,7 @@ func (c *Config) validateStorage(r *report) {
 		s.Limits.Serving.validate(r, path+".limits.serving")
 		s.Limits.Recycler.validate(r, path+".limits.recycler")
 		s.refuseForeignKeys(r, path)
-		if s.Location.Scheme == objstore.SchemeFile {
+		if _, remote := identities[s.Location.Scheme]; !remote {
 			s.Remote = Remote{}
 			continue
 		}
@@ -166,9 +166,9 @@ func (s *Storage) resolve(r *report, path string) bool {
 	l, err := objstore.ParseLocation(s.Prefix)
 	_, remote := identities[l.Scheme]
 	switch {
-	case err != nil, !remote && l.Scheme != objstore.SchemeFile, !objstore.Within(s.Prefix, s.Prefix):
-		r.addf(path, "want s3://BUCKET/, abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/, gs://BUCKET/ or file:///, and any folder")
-	case !storeName.MatchString(l.Bucket + l.Host), remote && strings.Contains(l.Key, "?"):
+	case err != nil, !remote && l.Scheme != objstore.SchemeFile && l.Scheme != objstore.SchemeHDFS, !objstore.Within(s.Prefix, s.Prefix):
+		r.addf(path, "want s3://BUCKET/, abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/, gs://BUCKET/, hdfs://HOST/ or file:///, and any folder")
+	case remote && (!storeName.MatchString(l.Bucket+l.Host) || strings.Contains(l.Key, "?")):
 		r.addf(path, "must hold no user, port or query: endpoints and credentials have keys of their own")
 	default:
 		if l.Key != "" {
@@ -187,7 +187,7 @@ func (s *Storage) refuseForeignKeys(r *report, path string) {
 		applies bool
 		to      string
 	}{
-		{&s.Remote, scheme != objstore.SchemeFile, "s3://, abfss:// or gs://"},
+		{&s.Remote, scheme != objstore.SchemeFile && scheme != objstore.SchemeHDFS, "s3://, abfss:// or gs://"},
 		{&s.S3, scheme == objstore.SchemeS3, "s3://"},
 		{&s.Azure, scheme == objstore.SchemeAzure, "abfss://"},
 		{&s.GCS, scheme == objstore.SchemeGCS, "gs://"},

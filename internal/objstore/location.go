@@ -16,6 +16,7 @@ const (
 	SchemeS3    = "s3"
 	SchemeAzure = "abfs"
 	SchemeGCS   = "gs"
+	SchemeHDFS  = "hdfs"
 )
 
 // maxKeyLength is the longest key that S3 and GCS take, in bytes, and Azure, in characters.
@@ -36,7 +37,7 @@ const badAuthority = "has a bucket or host with characters that none can have"
 // place are equal.
 type Location struct {
 	Scheme string
-	// Bucket is the bucket or container, and empty for local files.
+	// Bucket is the bucket, container, name node or name service, and empty for local files.
 	Bucket string
 	// Host is an Azure account's blob host, such as "a.blob.core.windows.net".
 	Host string
@@ -45,8 +46,8 @@ type Location struct {
 }
 
 // ParseLocation resolves a URL or an absolute path, or fails with Invalid.
-// An object's key is never cleaned. In a local path, "//" and "/./" are
-// aliases of "/", as they are to the operating system.
+// An object's key is never cleaned. In a local or HDFS path, "//" and "/./"
+// are aliases of "/", as they are to the operating system.
 func ParseLocation(location string) (Location, error) {
 	l, problem := parse(location)
 	if problem == badAuthority { // which may be a password or a signature, so it is not shown
@@ -80,14 +81,19 @@ func parse(location string) (l Location, problem string) {
 			return l, "must hold an absolute path, as in file:///path"
 		}
 		return localPath(rest[len(authority):]), ""
+	case l.Scheme == SchemeHDFS && hasPath && authority == "": // on the default file system
 	case !hasAuthority || authority == "":
 		return l, "names no bucket or host"
 	case !authorityPattern.MatchString(authority):
 		return l, badAuthority
+	}
+	switch {
 	case !utf8.ValidString(key):
 		return l, "is not valid UTF-8"
 	case len(key) > maxKeyLength:
 		return l, "has a key of more than 1,024 bytes"
+	case l.Scheme == SchemeHDFS:
+		return hdfsPath(authority, key)
 	}
 	l.Bucket, l.Key = authority, key
 	if l.Scheme == SchemeAzure {

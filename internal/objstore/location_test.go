@@ -17,7 +17,7 @@ func TestAliasesResolveAndKeysStay(t *testing.T) {
 		"s3://b/":                  {"s3://b"},
 		"s3://b//a%2Fb//./c?d#e +": {"s3a://b//a%2Fb//./c?d#e +", "s3n://b//a%2Fb//./c?d#e +"},
 		"gs://b/k":                 {"gcs://b/k"},
-		"hdfs://nn:8020/k":         {"HDFS://nn:8020/k"},
+		"hdfs://nn/a/k":            {"HDFS://NN:8020/a/k", "hdfs://me@nn//a//./k"},
 		"abfs://c@a.blob.core.windows.net/k@x.dfs.y": {
 			"abfss://c@a.dfs.core.windows.net/k@x.dfs.y", "wasb://c@A.blob.core.windows.net/k@x.dfs.y", "wasbs://c@a/k@x.dfs.y",
 		},

@@ -28,13 +28,34 @@ func foldersAt(locations ...string) (all folders) {
 // possibleFolders adds to the locations of others what Hadoop would make of them.
 func possibleFolders(locations ...string) folders {
 	all := slices.Clone(locations)
+	var hostless folders // on a default file system, which may be any
 	for _, location := range locations {
-		if l, err := objstore.ParseLocation(location); err == nil {
+		l, err := objstore.ParseLocation(location)
+		if err == nil {
 			l.Key = path.Clean("/" + l.Key)[1:]
 			all = append(all, l.String())
 		}
+		if p, ok := objstore.HadoopPath(location); ok && (err != nil || l.Scheme == objstore.SchemeFile) {
+			hostless = append(hostless, "hdfs://"+strings.TrimSuffix(path.Clean(p), "/")+"/")
+		}
 	}
-	return foldersAt(all...)
+	return append(foldersAt(all...), hostless...)
+}
+
+// checkAliases stops a run if one of theirs may be in one of fs under another
+// name for its HDFS, or around it, unless outer says that this would not matter.
+func (fs folders) checkAliases(theirs folders, outer bool) error {
+	for _, ours := range fs {
+		if !strings.HasPrefix(ours, objstore.SchemeHDFS+":") {
+			continue
+		}
+		for _, other := range theirs {
+			if !(folders{ours}).overlaps(folders{other}) && (objstore.MayBeWithin(ours, other) || !outer && objstore.MayBeWithin(other, ours)) {
+				return stop("something else has files at %s, and Hadoop's settings do not tell whether that is the file system of %s", other, ours)
+			}
+		}
+	}
+	return nil
 }
 
 // holds reports whether a file or folder, in the shared spelling, lies in any of fs.

@@ -55,7 +55,7 @@ func (j *job) ownerOf(location string, named bool) (owner, bool) {
 
 // othersNeed reports whether anything but the table reaches a file.
 func (j *job) othersNeed(place objstore.Location) bool {
-	return j.theirs.Has(place) || slices.ContainsFunc(j.borrowed, func(s *reach.Set) bool { return s.Has(place) })
+	return j.theirs.MayHave(place) || slices.ContainsFunc(j.borrowed, func(s *reach.Set) bool { return s.MayHave(place) })
 }
 
 // markVersion marks a version that is not the job's, and returns the manifests that it lacks.
@@ -117,7 +117,11 @@ func (j *job) markDoubt(ctx context.Context, n *Recycler, e ledger.Entry) error 
 		if ours && j.drop != "" {
 			return awaitDoubt(e)
 		}
-		if ours || j.addOwner("a table whose write is in doubt", false, possibleFolders(append(namedLocations(t), folderOf(file))...)) || !t.GCEnabled() {
+		theirs := possibleFolders(append(namedLocations(t), folderOf(file))...)
+		if err := j.own.checkAliases(theirs, false); err != nil {
+			return err
+		}
+		if ours || j.addOwner("a table whose write is in doubt", false, theirs) || !t.GCEnabled() {
 			if _, err := j.markVersion(ctx, reader, t, file); err != nil {
 				return err
 			}
@@ -173,8 +177,13 @@ func (j *job) markOthers(ctx context.Context) error {
 
 func (j *job) markHolding(ctx context.Context, n *Recycler, h holding) error {
 	twin := h.UUID == j.table.UUID()
+	if twin && j.drop == "" && n == j.Recycler && h.ID.Key() == j.table.id.Key() {
+		return nil
+	}
+	if err := j.own.checkAliases(h.folders, h.ID.Name == ""); err != nil {
+		return err
+	}
 	switch {
-	case twin && j.drop == "" && n == j.Recycler && h.ID.Key() == j.table.id.Key():
 	case !twin && !j.own.overlaps(h.folders):
 	case h.ID.Name == "": // every table lies in some namespace's folder
 		j.addOwner("a namespace", false, slices.DeleteFunc(slices.Clone(h.folders), func(f string) bool { return !j.own.holds(f) }))
@@ -228,6 +237,9 @@ func (j *job) markDropped(ctx context.Context, n *Recycler) error {
 	}
 	for _, d := range records {
 		theirs := possibleFolders(locationsOf(d)...)
+		if err := j.own.checkAliases(theirs, false); err != nil && d.ID != j.drop {
+			return err
+		}
 		if d.ID == j.drop || d.UUID != j.table.UUID() && !d.Borrower && !j.own.overlaps(theirs) {
 			continue
 		}

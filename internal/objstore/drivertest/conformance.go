@@ -102,6 +102,13 @@ func testOddKeys(t *testing.T, s *store) {
 		"day=2024%2F01/a", "day=2024/01/a", "100%", "a b", "a+b", "a%20b", "q?x=1&y#z", `<tag attr="'">`,
 		"ünï/表", "a:b@c;d,e", "*[~$!]", "..dots../...",
 	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		forbidden := strings.ContainsAny(name, s.forbids)
+		if forbidden {
+			wantKind(t, "Put of "+name, s.Put(t.Context(), s.at(name), nil), errs.Invalid)
+		}
+		return forbidden
+	})
 	s.put(names...)
 	s.wantOnly(names...)
 	s.wantListing(s.List(t.Context(), s.at("day=2024%2F01")), "day=2024%2F01/a")

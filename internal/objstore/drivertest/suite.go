@@ -25,6 +25,8 @@ type Harness struct {
 	Open func(t *testing.T, opts transport.Options) (prefix string, driver objstore.Driver)
 	// Except maps the name of each test that the server cannot pass to the reason.
 	Except map[string]string
+	// Forbids has the characters that the store takes in no name.
+	Forbids string
 }
 
 // Run runs the conformance suite. On any driver but a file system's, it also
@@ -47,7 +49,7 @@ func Run(t *testing.T, h Harness) {
 			continue
 		}
 		t.Run(test.name, func(t *testing.T) {
-			s := &store{t: t, wire: newWire(t)}
+			s := &store{t: t, wire: newWire(t), forbids: h.Forbids}
 			prefix, driver := h.Open(t, transport.Options{Dial: s.wire.dial})
 			s.Client, s.prefix, s.traits = Client(t, prefix, driver, &s.policy), prefix, driver.Traits()
 			test.run(t, s)
@@ -83,11 +85,12 @@ var conformance = []test{
 // store is one test's folder.
 type store struct {
 	*objstore.Client
-	t      *testing.T
-	prefix string
-	traits objstore.Traits
-	policy budget
-	wire   *wire
+	t       *testing.T
+	prefix  string
+	traits  objstore.Traits
+	policy  budget
+	wire    *wire
+	forbids string
 	// withheld counts the attempts that the policy refused.
 	withheld int
 }

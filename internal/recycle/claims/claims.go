@@ -52,7 +52,7 @@ type Area struct {
 func (a Area) overlap(other Area) (string, bool) {
 	i := slices.IndexFunc(a.Locations, func(ours string) bool {
 		return slices.ContainsFunc(other.Locations, func(theirs string) bool {
-			above, below := objstore.Within(ours, theirs), objstore.Within(theirs, ours)
+			above, below := objstore.MayBeWithin(ours, theirs), objstore.MayBeWithin(theirs, ours)
 			return above && below || above && !a.Outer && !other.Inner || below && !a.Inner && !other.Outer
 		})
 	})

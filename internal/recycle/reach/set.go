@@ -2,6 +2,7 @@ package reach
 
 import (
 	"hash/maphash"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/objstore"
 )
@@ -43,6 +44,20 @@ func (s *Set) add(place objstore.Location) {
 func (s *Set) Has(place objstore.Location) bool {
 	_, ok := s.files[digestOf(place)]
 	return ok
+}
+
+// MayHave is Has, but also true if s holds the path on what may be the same HDFS under another name.
+func (s *Set) MayHave(place objstore.Location) bool {
+	if place.Scheme != objstore.SchemeHDFS {
+		return s.Has(place)
+	}
+	for other := range s.stores {
+		// A path with no scheme has been taken for a local one.
+		if other.Key = place.Key; s.Has(other) && objstore.MayBeWithin(strings.TrimPrefix(other.String(), "file://"), place.String()) {
+			return true
+		}
+	}
+	return false
 }
 
 // twin returns a member that has the key of place, in any store.
