@@ -17,6 +17,14 @@ type Caller struct {
 	groups   []string
 	settings map[string]string
 	key      string
+	token    *userToken // set for one call, if it is made in a user's name
+}
+
+func (c Caller) impersonated() string {
+	if c.token == nil {
+		return ""
+	}
+	return c.token.user
 }
 
 // Key is the same for callers that a server cannot tell apart, and for no others.
@@ -49,10 +57,10 @@ func (e *refusedSetting) Unwrap() error { return e.Exception }
 
 // bind makes a new connection the caller's.
 func (c Caller) bind(ctx context.Context, conn *conn, defaultUser string) error {
-	conn.caller = c.key
+	conn.caller, conn.user = c.key, c.impersonated()
 	// A stuck server's kernel still accepts connections, so each must answer something.
 	greeting := request{method: getStatus}
-	if user := cmp.Or(c.user, defaultUser); user != "" {
+	if user := cmp.Or(c.user, defaultUser); user != "" && conn.server.tickets == nil { // a login has said who it is
 		greeting = request{method: setUGI, args: wire.Args(wire.String(user), wire.StringList(c.groups))}
 	}
 	if _, err := conn.call(ctx, greeting); err != nil && (conn.broken || greeting.method == setUGI) {

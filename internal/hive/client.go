@@ -16,6 +16,7 @@ import (
 	"net"
 	"os"
 	"os/user"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,6 +36,8 @@ type Options struct {
 	Log            *slog.Logger
 	// TLS, if not nil, makes the settings for each new connection.
 	TLS func() *tls.Config
+	// Kerberos, if not nil, logs each new connection in.
+	Kerberos *Kerberos
 	// Dial connects to a host:port; by default, over TCP.
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 }
@@ -43,6 +46,7 @@ type Options struct {
 type Client struct {
 	pool        *pool
 	background  *background
+	delegations *delegations // nil without Kerberos
 	timeout     time.Duration
 	lockTimeout time.Duration
 	user, host  string
@@ -65,7 +69,7 @@ func New(opts Options) (*Client, error) {
 		return nil, err
 	}
 	host, _ := os.Hostname() // only labels our locks
-	return &Client{
+	c := &Client{
 		pool:        pool,
 		background:  newBackground(),
 		timeout:     opts.Timeout,
@@ -73,7 +77,16 @@ func New(opts Options) (*Client, error) {
 		user:        cmp.Or(opts.User, processUser(), "lakegate"),
 		host:        cmp.Or(host, "unknown"),
 		log:         cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
-	}, nil
+	}
+	if k := opts.Kerberos; k != nil {
+		principal := k.Login.Principal()
+		c.user = principal[:strings.IndexAny(principal, "/@")]
+		c.delegations = &delegations{
+			call: c.call, disconnect: pool.disconnect, renewer: principal, policy: k.Renewal,
+			background: c.background, log: c.log, users: map[string]*delegation{},
+		}
+	}
+	return c, nil
 }
 
 func processUser() string {
@@ -83,11 +96,8 @@ func processUser() string {
 	return ""
 }
 
-// User returns the name that owns this client's locks: Options.User, or else the process's user.
-func (c *Client) User() string { return c.user }
-
 // Close makes a last attempt to free the locks that are held in the
-// background, and closes the connections. Calls under way run to their end.
+// background, cancels its delegation tokens, and closes the connections. Calls under way run to their end.
 func (c *Client) Close() {
 	c.background.stop()
 	c.pool.close()
@@ -108,10 +118,17 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError(c.timeout))
 	defer cancel()
 	once := forms[0].method.access == write
+	user, err := c.Impersonated(ctx)
+	if err != nil {
+		return nil, &NotSentError{err}
+	}
 
 	var failures error
 	for range len(c.pool.servers) + 1 { // the first connection may only have been stale
-		conn, err := c.pool.get(ctx, forms[0].caller)
+		conn, err := c.borrow(ctx, forms[0].caller, user)
+		if _, refused := errors.AsType[*refusedLogin](err); refused { // the credential may only have been stale
+			conn, err = c.borrow(ctx, forms[0].caller, user)
+		}
 		if err != nil {
 			failures = err
 			break

@@ -23,7 +23,9 @@ type conn struct {
 	transport wire.Transport
 	seq       int32
 	lastReply time.Time
-	caller    string // the key of the Caller that it is bound to
+	caller    string    // the key of the Caller that it is bound to
+	user      string    // who is impersonated on it, if anyone
+	expires   time.Time // of its login; zero without one
 	broken    bool
 	spent     bool // it must not be used again, though the server is well
 
@@ -52,6 +54,10 @@ func (c *conn) receive(maxSize int64) {
 		c.readErr = errWantsTLS
 		return
 	}
+	if refusesSASL(stream) {
+		c.readErr = errWantsLogin
+		return
+	}
 	r := wire.NewReader(stream, c.transport, maxSize)
 	r.Spools = returnsPartitions
 	for {
@@ -73,6 +79,8 @@ func (c *conn) receive(maxSize int64) {
 }
 
 var errUnasked = errors.New("the server answered a call that was not made")
+
+func (c *conn) expired() bool { return !c.expires.IsZero() && !time.Now().Before(c.expires) }
 
 func (c *conn) close() {
 	c.broken = true
@@ -170,6 +178,9 @@ func (c *conn) interpret(req request, reply wire.Message) (wire.Struct, error) {
 		return nil, fault
 	}
 	if err := req.method.thrown(c.server.uri, reply.Body); err != nil && !req.raw {
+		if thrown, ok := errors.AsType[*Exception](err); ok && c.user != "" {
+			thrown.Denied = thrown.saysDenied()
+		}
 		return nil, err
 	}
 	return reply.Body, nil

@@ -50,6 +50,7 @@ type Exception struct {
 	URI, Method string
 	Type        ExceptionType
 	Message     string
+	Denied      bool // an impersonated user lacks the right
 }
 
 func (e *Exception) Error() string {
@@ -59,6 +60,9 @@ func (e *Exception) Error() string {
 // ErrorKind implements errs.Classified. Whether an exception means that
 // something is absent depends on the call, so none does here.
 func (e *Exception) ErrorKind() errs.Kind {
+	if e.Denied {
+		return errs.Forbidden
+	}
 	if e.Type == InvalidObject || e.Type == InvalidOperation {
 		return errs.Invalid
 	}

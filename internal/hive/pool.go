@@ -13,13 +13,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/kerberos"
 )
 
 // server is one of the metastore's URIs, and what has been learned about it.
 type server struct {
 	uri, address string
-	forms        sync.Map // the first *Method of a request -> the index of the form that works
+	tickets      *credential.Manager[*kerberos.Ticket] // nil without Kerberos
+	forms        sync.Map                              // the first *Method of a request -> the index of the form that works
 }
 
 func newServer(uri string) (*server, error) {
@@ -60,6 +63,9 @@ func newPool(opts Options) (*pool, error) {
 		if err != nil {
 			return nil, err
 		}
+		if s.tickets, err = opts.Kerberos.ticketsFor(s); err != nil {
+			return nil, err
+		}
 		p.servers = append(p.servers, s)
 	}
 	return p, nil
@@ -87,8 +93,9 @@ func (p *pool) get(ctx context.Context, caller Caller) (*conn, error) {
 func (p *pool) takeIdle(caller Caller) (c *conn, current int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.closeIdleIf((*conn).expired)
 	for i, c := range slices.Backward(p.idle) {
-		if c.caller == caller.key {
+		if c.caller == caller.key && c.user == caller.impersonated() {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			return c, p.current
 		}
@@ -104,7 +111,7 @@ func (p *pool) takeIdle(caller Caller) (c *conn, current int) {
 // that never answers cannot keep the others from being tried.
 func (p *pool) connectAny(ctx context.Context, first int, caller Caller) (*conn, error) {
 	deadline, _ := ctx.Deadline()
-	var failures []string
+	var failures error
 	for i := range p.servers {
 		s := p.servers[(first+i)%len(p.servers)]
 		share := time.Until(deadline) / time.Duration(len(p.servers)-i)
@@ -114,13 +121,27 @@ func (p *pool) connectAny(ctx context.Context, first int, caller Caller) (*conn,
 		if _, refused := errors.AsType[*refusedSetting](err); err == nil || refused {
 			return c, err
 		}
+		failure := fmt.Errorf("%s: %s", s.uri, err.Error())
+		if refusal, ok := errors.AsType[*refusedLogin](err); ok {
+			failure = fmt.Errorf("%s: %w", s.uri, refusal)
+			if caller.token != nil { // the token's fault, and no reason to move everyone else
+				return nil, failure
+			}
+		}
 		p.failed(ctx, s)
-		failures = append(failures, fmt.Sprintf("%s: %v", s.uri, err))
+		if failures != nil {
+			failure = fmt.Errorf("%w; %w", failures, failure)
+		}
+		failures = failure
 	}
-	return nil, errors.New(strings.Join(failures, "; "))
+	return nil, failures
 }
 
 func (p *pool) connect(ctx context.Context, s *server, caller Caller) (*conn, error) {
+	pass, err := s.passFor(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
 	socket, err := p.opts.Dial(ctx, s.address)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
@@ -128,7 +149,15 @@ func (p *pool) connect(ctx context.Context, s *server, caller Caller) (*conn, er
 	if socket, err = p.secure(ctx, s, socket); err != nil {
 		return nil, err
 	}
+	var expires time.Time
+	if pass != nil {
+		if socket, err = pass.logIn(ctx, socket, p.opts.MaxMessageSize); err != nil {
+			return nil, err
+		}
+		expires = pass.expires
+	}
 	c := newConn(s, socket, p.opts.Transport, p.opts.MaxMessageSize)
+	c.expires = expires
 	if err := caller.bind(ctx, c, p.opts.User); err != nil {
 		c.close()
 		return nil, err
@@ -173,9 +202,21 @@ func (p *pool) close() {
 	p.closeIdle()
 }
 
-func (p *pool) closeIdle() {
-	for _, c := range p.idle {
+// disconnect closes the idle connections of a user who is impersonated.
+func (p *pool) disconnect(user string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closeIdleIf(func(c *conn) bool { return c.user == user })
+}
+
+func (p *pool) closeIdle() { p.closeIdleIf(func(*conn) bool { return true }) }
+
+func (p *pool) closeIdleIf(unwanted func(*conn) bool) {
+	p.idle = slices.DeleteFunc(p.idle, func(c *conn) bool {
+		if !unwanted(c) {
+			return false
+		}
 		c.close()
-	}
-	p.idle = nil
+		return true
+	})
 }

@@ -32,7 +32,10 @@ type Options struct {
 	// UnannouncedTTL bounds the age of whatever can change with no event.
 	UnannouncedTTL time.Duration
 	VerifySample   float64 // the share of hits that are read again from the source
-	Log            *slog.Logger
+	// Impersonated, if not nil, names the user as whom the source is asked, or "" for lakegate.
+	// Each user's answers are kept apart, and none counts as announced: a revoke makes no event.
+	Impersonated func(context.Context) (user string, _ error)
+	Log          *slog.Logger
 }
 
 // Cache holds the answers of one metastore, for both doors.
@@ -87,7 +90,7 @@ func (c *Cache) pass(ctx context.Context, kind string) bool {
 // barrier waits, while ctx lasts, for one that begins from now on. If it starts one, that runs under work.
 func (c *Cache) barrier(ctx, work context.Context) error {
 	_, err := c.barriers.Do(ctx, "", func(context.Context) (struct{}, error) {
-		return struct{}{}, c.feed.barrier(work)
+		return struct{}{}, c.feed.barrier(hive.AsItself(work))
 	})
 	return err
 }

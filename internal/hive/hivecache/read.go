@@ -3,6 +3,7 @@ package hivecache
 import (
 	"context"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/cache"
@@ -28,7 +29,14 @@ type kept[V any] struct {
 }
 
 // Get returns the answer to r. Callers share it, and must not change it.
-func Get[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
+func Get[V any](ctx context.Context, c *Cache, r Read[V]) (none V, _ error) {
+	if c.opts.Impersonated != nil {
+		user, err := c.opts.Impersonated(ctx)
+		if err != nil {
+			return none, err
+		}
+		r.Key, r.Announced = strconv.Quote(user)+r.Key, r.Announced && user == ""
+	}
 	if !c.isFresh() {
 		if entry, _ := cache.Get[kept[V]](r.Scope, r.Key); entry.private || !c.pass(ctx, r.Kind) {
 			return bypass(ctx, c, r)

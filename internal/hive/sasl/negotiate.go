@@ -44,6 +44,9 @@ func (e *RefusedError) Error() string { return "the peer refused the login: " + 
 // Starts reports whether a stream that begins with this byte is a negotiation.
 func Starts(first byte) bool { return status(first) == start }
 
+// Refuses reports whether a stream that begins with this byte is a server's refusal.
+func Refuses(first byte) bool { return status(first) == bad || status(first) == failed }
+
 // Client logs in to the server at the other end of socket, within ctx. It
 // closes socket if it fails. maxFrame bounds a frame that must be held whole.
 func Client(ctx context.Context, socket net.Conn, m Mechanism, maxFrame int64) (*Conn, error) {
@@ -176,7 +179,7 @@ func receive(r io.Reader, expected ...status) (status, []byte, error) {
 		return 0, nil, interrupted(err)
 	}
 	switch {
-	case s == bad || s == failed:
+	case Refuses(header[0]):
 		return 0, nil, &RefusedError{cmp.Or(credential.Quote(string(payload)), "it gave no reason")}
 	case !slices.Contains(expected, s):
 		return 0, nil, malformed("a message is out of order")

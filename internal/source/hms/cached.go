@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strconv"
 
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
@@ -36,7 +37,8 @@ func (c *Cached) Load(ctx context.Context, id names.ID) (commit.Pointer, error) 
 	return hivecache.Get(ctx, c.Cache, hivecache.Read[commit.Pointer]{
 		Kind: "pointer", Key: key, About: name, Scope: c.Scope(hive.TopicTable, name), Announced: true,
 		Load: func(ctx context.Context) (cache.Item[commit.Pointer], error) {
-			p, err := c.pointers.Do(ctx, key, func(ctx context.Context) (commit.Pointer, error) { return c.source.Load(ctx, id) })
+			user, _ := c.source.client.Impersonated(ctx) // Get has met any error
+			p, err := c.pointers.Do(ctx, strconv.Quote(user)+key, func(ctx context.Context) (commit.Pointer, error) { return c.source.Load(ctx, id) })
 			size := 4*stringSize + len(p.Location) + len(p.Previous) + len(p.Identity) + len(p.UUID)
 			return cache.Item[commit.Pointer]{Value: p, Size: int64(size)}, err
 		},

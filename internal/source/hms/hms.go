@@ -25,6 +25,7 @@ import (
 type Options struct {
 	// TLS, if not nil, gives the settings for each new connection.
 	TLS                  func() *tls.Config
+	Kerberos             *hive.Kerberos // nil for no login
 	URIs                 []string
 	Framed               bool
 	User                 string // announced to the server; owns what is created
@@ -63,6 +64,7 @@ func New(opts Options) (*Source, error) {
 		URIs:           opts.URIs,
 		Transport:      transport,
 		TLS:            opts.TLS,
+		Kerberos:       opts.Kerberos,
 		User:           opts.User,
 		Timeout:        opts.Timeout,
 		LockTimeout:    opts.LockTimeout,
@@ -82,6 +84,9 @@ func New(opts Options) (*Source, error) {
 	if opts.Cache != nil {
 		cacheOpts := *opts.Cache
 		cacheOpts.Source, cacheOpts.Log = client, log
+		if opts.Kerberos != nil && opts.Kerberos.Impersonate != nil {
+			cacheOpts.Impersonated = client.Impersonated
+		}
 		s.cached = &Cached{Cache: hivecache.New(cacheOpts), source: s}
 	}
 	return s, nil

@@ -55,7 +55,7 @@ func (s *session) createNamespace(ctx context.Context, ns names.Namespace, props
 	if err := checkProperties(props); err != nil {
 		return refuse(err)
 	}
-	db := s.withProperties(hive.NewDatabase(fold(ns[0])), props)
+	db := s.withProperties(ctx, hive.NewDatabase(fold(ns[0])), props)
 
 	send := func(db hive.Database) commit.Outcome {
 		create := func() error { return s.client.CreateDatabase(ctx, db) }
@@ -103,7 +103,7 @@ func (s *session) updateNamespace(ctx context.Context, ns names.Namespace, set c
 		delete(props, key)
 	}
 	maps.Copy(props, set)
-	next := s.withProperties(db, props)
+	next := s.withProperties(ctx, db, props)
 	want := propertiesOf(next)
 	// Where it is plain that a field cannot take its value, one alter does it all.
 	next = next.WithLocation(safeLocation(next.Location(), db.Location(), db.Location()))

@@ -2,6 +2,7 @@ package hms
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func propertiesOf(db hive.Database) catalog.Properties {
 }
 
 // withProperties is the inverse of propertiesOf, for a server that takes every field.
-func (s *Source) withProperties(db hive.Database, props catalog.Properties) hive.Database {
+func (s *Source) withProperties(ctx context.Context, db hive.Database, props catalog.Properties) hive.Database {
 	params := maps.Clone(props)
 	for _, key := range []string{catalog.LocationProperty, propComment, propOwner, propOwnerType} {
 		delete(params, key)
@@ -63,7 +64,7 @@ func (s *Source) withProperties(db hive.Database, props catalog.Properties) hive
 	return db.WithParameters(params).
 		WithLocation(props[catalog.LocationProperty]).
 		WithDescription(props[propComment]).
-		WithOwner(cmp.Or(props[propOwner], s.client.User()), cmp.Or(props[propOwnerType], "USER"))
+		WithOwner(cmp.Or(props[propOwner], s.client.Owner(ctx)), cmp.Or(props[propOwnerType], "USER"))
 }
 
 // withStandIns adds what it takes for db to show the location and comment of want.

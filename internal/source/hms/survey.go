@@ -17,6 +17,7 @@ import (
 // slip between two listings, so it lists again until a pass finds nothing new.
 func (s *Source) Survey(ctx context.Context, depth catalog.Depth) ([]commit.Surveyed, error) {
 	const maxPasses = 8
+	ctx = hive.AsItself(ctx) // what a caller cannot see must be found too
 	v := survey{client: s.client, depth: depth, found: map[hive.TableName]commit.Surveyed{}}
 	for pass := range maxPasses {
 		if changed, err := v.pass(ctx); err != nil {

@@ -52,7 +52,7 @@ func (s *session) create(ctx context.Context, swap commit.Swap) commit.Outcome {
 		// The server takes any location for a new view, but 3.1 then fails on every alter.
 		typ, location = hive.VirtualView, safeLocation(location, db.Location(), "")
 	}
-	blank := hive.NewTable(name, typ, cmp.Or(props[propTableOwner], s.client.User()), time.Now())
+	blank := hive.NewTable(name, typ, cmp.Or(props[propTableOwner], s.client.Owner(ctx)), time.Now())
 	send := func(location string) commit.Outcome {
 		create := func() error { return s.client.CreateTable(ctx, s.lock, mirror(blank, swap, location)) }
 		return s.write(ctx, create, s.judgeCreate(name, swap, swap.Metadata.UUID()))
