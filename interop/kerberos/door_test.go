@@ -24,18 +24,18 @@ func testDoor(t *testing.T, c *cluster) {
 	}
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
-			client := startHiveClient(t, c, version)
+			client := startJavaClient(t, c, version)
 			checkTicketsAndTokens(client)
 			checkTokensOnReplicas(client)
 		})
 	}
 }
 
-func checkTicketsAndTokens(h *hiveClient) {
+func checkTicketsAndTokens(h *javaClient) {
 	own := "alice_" + strings.ReplaceAll(h.version, ".", "")
 	auditPath := filepath.Join(h.TempDir(), "audit.jsonl")
 	door := h.door("proxy_users: {bob: {users: alice, networks: 127.0.0.0/8}}", "audit: {path: "+auditPath+"}",
-		"auth: {grants: [{to: alice, allow: write, on: hive."+own+"}, {to: bob, allow: read, on: hive.default}]}")
+		"auth: {clients: {etl: {secret: s}}, grants: [{to: alice, allow: write, on: hive."+own+"}, {to: bob, allow: read, on: hive.default}]}")
 
 	h.ok("plain", door.ThriftURI)
 	h.fails("hive.metastore.sasl.enabled=true", "tables", "default", "*")
@@ -43,7 +43,10 @@ func checkTicketsAndTokens(h *hiveClient) {
 	h.byTicket(door, h.alice, rig.Privacy)
 	h.ok("create", own, door.Location+"/"+own+".db")
 	h.fails("proxy_users does not allow it", "issue", "bob", "bob")
-	h.fails("", "keys")
+	for _, name := range []string{"anonymous", "group:admins", "etl"} {
+		h.fails("pass for a client, a group or anonymous", "issue", name, "")
+	}
+	h.fails("not relayed", "keys")
 	token := h.ok("issue", "alice", h.alice.Name)
 
 	door.Stop()
@@ -89,7 +92,7 @@ func checkTicketsAndTokens(h *hiveClient) {
 	}
 }
 
-func checkTokensOnReplicas(h *hiveClient) {
+func checkTokensOnReplicas(h *javaClient) {
 	shared := []string{"state: " + rig.Postgres(h.T).URL, "secret_key: the-key-of-both-replicas"}
 	usual := h.door("", shared...)
 	strict := h.door("token_renew_interval: 1s, protection: privacy, auth_to_local: 'RULE:[1:$1](alice)'", shared...)
@@ -110,8 +113,8 @@ func checkTokensOnReplicas(h *hiveClient) {
 	h.fails("expired", "token", usual.ThriftURI, rig.Privacy, brief)
 }
 
-// hiveClient is a running testdata/Door.java.
-type hiveClient struct {
+// javaClient is a running testdata/Door.java.
+type javaClient struct {
 	*testing.T
 	*cluster
 	version string
@@ -119,7 +122,7 @@ type hiveClient struct {
 	out     *bufio.Reader
 }
 
-func startHiveClient(t *testing.T, c *cluster, version string) *hiveClient {
+func startJavaClient(t *testing.T, c *cluster, version string) *javaClient {
 	cmd := rig.Command(t, "hms/client", version, "testdata/Door.java", c.gateway.Name)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -133,11 +136,11 @@ func startHiveClient(t *testing.T, c *cluster, version string) *hiveClient {
 			t.Logf("%.4000s", stderr.String())
 		}
 	})
-	return &hiveClient{t, c, version, in, bufio.NewReader(out)}
+	return &javaClient{t, c, version, in, bufio.NewReader(out)}
 }
 
 // door starts a lakegate with the keys of thrift_kerberos, and further top-level ones.
-func (h *hiveClient) door(keys string, settings ...string) *rig.DoorServer {
+func (h *javaClient) door(keys string, settings ...string) *rig.DoorServer {
 	return rig.Door(h.T, rig.DoorConfig{
 		URI:      h.metastoreURI(),
 		Keys:     []string{"service_principal: " + h.hive.Name, "thrift_kerberos: {" + keys + "}"},
@@ -145,7 +148,7 @@ func (h *hiveClient) door(keys string, settings ...string) *rig.DoorServer {
 	})
 }
 
-func (h *hiveClient) ask(command []string) string {
+func (h *javaClient) ask(command []string) string {
 	h.Helper()
 	fmt.Fprintln(h.in, strings.Join(command, "\t"))
 	answer, err := h.out.ReadString('\n')
@@ -155,7 +158,7 @@ func (h *hiveClient) ask(command []string) string {
 	return strings.TrimSuffix(answer, "\n")
 }
 
-func (h *hiveClient) ok(command ...string) string {
+func (h *javaClient) ok(command ...string) string {
 	h.Helper()
 	result, ok := strings.CutPrefix(h.ask(command), "ok ")
 	if !ok {
@@ -164,19 +167,19 @@ func (h *hiveClient) ok(command ...string) string {
 	return result
 }
 
-func (h *hiveClient) fails(text string, command ...string) {
+func (h *javaClient) fails(text string, command ...string) {
 	h.Helper()
 	if got := h.ask(command); !strings.HasPrefix(got, "error ") || !strings.Contains(got, text) {
 		h.Errorf("%s: got %.1500s\nwant an error with %.100q", command[0], got, text)
 	}
 }
 
-func (h *hiveClient) byTicket(door *rig.DoorServer, user rig.Principal, protection string) {
+func (h *javaClient) byTicket(door *rig.DoorServer, user rig.Principal, protection string) {
 	h.Helper()
 	h.ok("ticket", byName(door.ThriftURI), protection, user.Name, user.Keytab)
 }
 
-func (h *hiveClient) equal(got, want string) {
+func (h *javaClient) equal(got, want string) {
 	h.Helper()
 	if got != want {
 		h.Errorf("got %s, want %s", got, want)

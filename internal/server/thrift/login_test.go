@@ -167,8 +167,11 @@ func TestATokenStandsForItsOwnerUntilItIsCancelled(t *testing.T) {
 
 func TestAClientWithoutSASLIsToldWhatToSet(t *testing.T) {
 	d := newLoginDoor(t)
-	if got := d.ask(d.dial(), "set_ugi", "root").Text(1); !strings.Contains(got, "hive.metastore.sasl.enabled=true") {
-		t.Errorf("got %q", got)
+	socket := d.dial()
+	for _, method := range []string{"set_ugi", "get_table"} {
+		if got := d.ask(socket, method, "root").Text(1); !strings.Contains(got, "hive.metastore.sasl.enabled=true") {
+			t.Errorf("%s got %q", method, got)
+		}
 	}
 }
 

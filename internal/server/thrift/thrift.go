@@ -143,12 +143,16 @@ func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m 
 // hangUp answers m with an exception, and ends the connection.
 func hangUp(socket net.Conn, w *wire.Writer, m wire.Message, reason string) {
 	_ = socket.SetDeadline(time.Now().Add(time.Second))
-	fault := hive.Fault{Type: hive.ProtocolError, Message: "lakegate: " + reason}
-	if w.Write(wire.Message{Name: m.Name, Kind: wire.Exception, Seq: m.Seq}, wire.Encode(fault.Body())) != nil {
+	if writeRefusal(w, m, reason) != nil {
 		return
 	}
 	// To close with bytes unread would reset the connection, and the refusal with it.
 	if tcp, ok := socket.(*net.TCPConn); ok && tcp.CloseWrite() == nil {
 		_, _ = io.Copy(io.Discard, socket)
 	}
+}
+
+func writeRefusal(w *wire.Writer, m wire.Message, reason string) error {
+	fault := hive.Fault{Type: hive.ProtocolError, Message: "lakegate: " + reason}
+	return w.Write(wire.Message{Name: m.Name, Kind: wire.Exception, Seq: m.Seq}, wire.Encode(fault.Body()))
 }

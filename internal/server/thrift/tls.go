@@ -49,10 +49,17 @@ func (s *Server) admit(ctx context.Context, socket net.Conn) net.Conn {
 // turnAway answers the first call on stream with an exception, and ends the connection.
 func turnAway(socket net.Conn, stream io.ReadWriter, reason string) {
 	r := wire.NewReader(stream, wire.Plain, maxStrayCall)
-	if transport, err := r.Detect(); err == nil {
-		m, _ := r.Read() // even part of its header addresses the refusal
-		hangUp(socket, wire.NewWriter(stream, transport), m, reason)
+	transport, err := r.Detect()
+	if err != nil {
+		return
 	}
+	w := wire.NewWriter(stream, transport)
+	m, err := r.Read() // even part of its header addresses the refusal
+	// Java only logs the failure of its greeting, so its user would see no more than a closed socket.
+	if err == nil && m.Name == "set_ugi" && writeRefusal(w, m, reason) == nil {
+		m, _ = r.Read()
+	}
+	hangUp(socket, w, m, reason)
 }
 
 // peeked is a connection whose first bytes have been read ahead.

@@ -71,7 +71,6 @@ public class Door {
     conf.set("hive.metastore.uris", uri);
     conf.set("hive.metastore.sasl.enabled", String.valueOf(!service.isEmpty()));
     conf.set("hive.metastore.kerberos.principal", service);
-    conf.set("hive.metastore.execute.setugi", "false");
     conf.set("hive.metastore.connect.retries", "1");
     conf.set("hive.metastore.client.connect.retry.delay", "0s");
     conf.set("hadoop.security.authentication", "kerberos");
