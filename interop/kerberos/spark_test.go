@@ -6,15 +6,15 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"golang.org/x/oauth2/clientcredentials"
+
 	"github.com/lakegate/lakegate/internal/objstore"
-	"github.com/lakegate/lakegate/internal/recycle/jobs/jobstest"
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
@@ -22,6 +22,7 @@ import (
 type sparkSite struct {
 	door   *rig.DoorServer
 	spark  *rig.Engine
+	rest   restCaller
 	files  *objstore.Client
 	folder string // of the database "sales"
 }
@@ -32,9 +33,18 @@ func testSpark(t *testing.T, c *cluster) {
 	s := sparkSite{files: files, folder: warehouse + "/sales.db"}
 	s.door = rig.Door(t, rig.DoorConfig{
 		URI: c.metastoreURI(), Location: warehouse,
-		Keys:     []string{"service_principal: hive/_HOST", "impersonate: true", "thrift_kerberos: {}"},
-		Settings: []string{loginSection(c.gateway), "recycler: {min_age: 0s, keep_dropped: 0s}"},
+		Keys: []string{"service_principal: hive/_HOST", "impersonate: true", "thrift_kerberos: {}"},
+		Settings: []string{
+			loginSection(c.gateway), "recycler: {min_age: 0s, keep_dropped: 0s}", "auth:",
+			"  clients: {operator: {secret: a-secret-of-the-test}}",
+			"  grants: [{to: alice, allow: write, on: hive}, {to: operator, allow: admin, on: '*'}]",
+		},
 	})
+	operator := clientcredentials.Config{ClientID: "operator", ClientSecret: "a-secret-of-the-test", TokenURL: s.door.URL + "/v1/oauth/tokens"}
+	token, err := operator.Token(t.Context())
+	succeed(t, err)
+	s.rest = restCaller{s.door.URL, operator.Client(t.Context())}
+	t.Setenv("LAKEGATE_TOKEN", token.AccessToken)
 	t.Setenv("KRB5CCNAME", c.kdc.Kinit(t, c.alice))
 	s.spark = rig.SQL(t, "spark", byName(s.door.ThriftURI), []string{"ice"},
 		"spark.sql.warehouse.dir="+warehouse,
@@ -71,7 +81,7 @@ func (s sparkSite) testHiveTable(t *testing.T) {
 	s.spark.Query(t, "CREATE TABLE sales.plain (id INT) PARTITIONED BY (day STRING) STORED AS TEXTFILE")
 	s.spark.Query(t, "INSERT INTO sales.plain PARTITION (day = 'mon') VALUES (1)")
 	s.wantRows(t, "SELECT id, day FROM sales.plain", "[[1 mon]]")
-	wantCount(t, s.files, s.folder+"/plain/day=mon", 1)
+	wantCount(t, s.files, s.folder+"/plain/day=mon", 2) // the data, and _SUCCESS
 }
 
 func (s sparkSite) testIcebergTable(t *testing.T) {
@@ -81,9 +91,8 @@ func (s sparkSite) testIcebergTable(t *testing.T) {
 	s.wantRows(t, "SELECT id FROM ice.sales.orders", "[[2]]")
 
 	// For a commit over REST it is lakegate that writes to HDFS.
-	jobstest.Catalog{URL: s.door.URL + "/v1/hive"}.Call(t, http.MethodPost, "namespaces/sales/tables/orders",
-		`{"requirements": [], "updates": [{"action": "set-properties", "updates": {"door": "rest"}}]}`)
-	s.wantRows(t, "SHOW TBLPROPERTIES ice.sales.orders ('door')", "[[door rest]]")
+	s.rest.want(t, "POST /v1/hive/namespaces/sales/tables/orders", setProperty, 200, "")
+	s.wantRows(t, "SHOW TBLPROPERTIES ice.sales.orders ('k')", "[[k v]]")
 }
 
 func (s sparkSite) testForeignHost(t *testing.T) {
@@ -98,14 +107,9 @@ func (s sparkSite) testForeignHost(t *testing.T) {
 		}
 	}()
 	body := fmt.Sprintf(`{"name": "far", "metadata-location": "hdfs://%s/t/metadata/1.metadata.json"}`, listener.Addr())
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.door.URL+"/v1/hive/namespaces/sales/register", strings.NewReader(body))
-	succeed(t, err)
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
-	succeed(t, err)
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusForbidden || dialled.Load() {
-		t.Errorf("got %s, and the host was dialled: %v", resp.Status, dialled.Load())
+	s.rest.want(t, "POST /v1/hive/namespaces/sales/register", body, 403, "allowed_locations")
+	if dialled.Load() {
+		t.Error("the host was dialled")
 	}
 }
 
@@ -131,7 +135,7 @@ func (s sparkSite) testRecycler(t *testing.T) {
 	succeed(t, s.files.Delete(t.Context(), filesUnder(t, s.files, home+"/data")...))
 	s.command(t, "check hive.sales.orders", 1, "missing")
 
-	jobstest.Catalog{URL: s.door.URL + "/v1/hive"}.Purge(t, "sales.orders")
+	s.rest.want(t, "DELETE /v1/hive/namespaces/sales/tables/orders?purgeRequested=true", "", 204, "")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for exists := true; exists; time.Sleep(50 * time.Millisecond) {
@@ -140,5 +144,5 @@ func (s sparkSite) testRecycler(t *testing.T) {
 			t.Fatalf("waiting for the purge to remove %q: %v", filesUnder(t, s.files, home), err)
 		}
 	}
-	wantCount(t, s.files, s.folder+"/plain/day=mon", 1)
+	wantCount(t, s.files, s.folder+"/plain/day=mon", 2) // the data, and _SUCCESS
 }
