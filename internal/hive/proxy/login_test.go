@@ -26,7 +26,7 @@ func TestSetUGIDoesNotChangeWhoHasLoggedIn(t *testing.T) {
 func TestTheSourcesTokensCanBeKeptFromClients(t *testing.T) {
 	f := plain(t)
 	f.proxy.NoTokens = errs.Forbidden.Errorf("no tokens")
-	for _, method := range strings.Fields(`get_delegation_token renew_delegation_token cancel_delegation_token add_token get_token
+	for method := range strings.FieldsSeq(`get_delegation_token renew_delegation_token cancel_delegation_token add_token get_token
 		remove_token get_all_token_identifiers add_master_key update_master_key remove_master_key get_master_keys`) {
 		if got := describe(f.call(method, nil)); !strings.HasSuffix(got, "lakegate: no tokens") {
 			t.Errorf("%s got %q", method, got)
