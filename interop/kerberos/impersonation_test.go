@@ -87,7 +87,7 @@ func impersonating(t *testing.T, c *cluster, metastore *rig.HMS) (alice, bob res
 	server := rig.Lakegate(t, impersonatingConfig(c, metastore, fmt.Sprintf("thrift_listen: %q, thrift_kerberos: {}", door))+fmt.Sprintf(`
 auth:
   clients: {alice: {secret: %q}, bob: {secret: %[1]q}}
-  grants: [{to: alice, allow: write, on: hive}, {to: bob, allow: write, on: hive}]
+  grants: [{to: alice, allow: write, on: hive}, {to: bob, allow: write, on: hive}, {to: dora, allow: read, on: hive}]
 `, secret))
 	callerOf := func(id string) restCaller {
 		login := clientcredentials.Config{ClientID: id, ClientSecret: secret, TokenURL: server.URL + "/v1/oauth/tokens"}
@@ -137,7 +137,7 @@ func testTokensAndRevokes(t *testing.T, c *cluster) {
 	time.Sleep(time.Second)                 // unannounced_ttl
 	alice.want(t, table, "", 403, "user=alice")
 
-	client := metastoreClient(t, logInAs(t, byKeytab(c.bob)), c.gateway.Name, hive.Options{URIs: []string{door}})
+	client := metastoreClient(t, logInAs(t, byKeytab(c.kdc.Add(t, "dora", 0))), c.gateway.Name, hive.Options{URIs: []string{door}})
 	_, err := client.Table(t.Context(), hive.TableName{Database: "db", Table: "t"})
-	wantFailure(t, err, errs.Unavailable, "user=bob")
+	wantFailure(t, err, errs.Unavailable, "user=dora")
 }
