@@ -26,6 +26,7 @@ import (
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/objstore/hdfs"
 )
 
 // Every secret holds the marker, which no encoding of URLs changes, and
@@ -213,7 +214,7 @@ func failEverything(t *testing.T, store config.Storage, out *transcript) {
 		slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}),
 	))
 	store.Vend = &config.Vend{RoleARN: "arn:aws:iam::123456789012:role/vend", STSEndpoint: store.Endpoint}
-	driver, err := openDriver(store, log)
+	driver, err := openDriver(store, hdfs.Options{}, log)
 	if err != nil {
 		t.Fatal(err)
 	}
