@@ -22,6 +22,10 @@ type call struct {
 }
 
 func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
+	if c.NoTokens != nil && c.method.ConcernsTokens() { // first, since no grant would help
+		c.Access.Record(ctx, c.method.Name(), nil, c.NoTokens)
+		return wire.Encoded{}, c.NoTokens
+	}
 	if err := c.authorize(ctx); err != nil {
 		return wire.Encoded{}, err
 	}
@@ -30,9 +34,6 @@ func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
 		return c.setUser(), nil
 	case name == "setMetaConf":
 		return c.setConf(ctx)
-	case c.NoTokens != nil && c.method.ConcernsTokens():
-		c.Access.Record(ctx, name, nil, c.NoTokens)
-		return wire.Encoded{}, c.NoTokens
 	case c.method.Writes():
 		reply, err := c.recordedWrite(ctx)
 		return wire.Encode(reply), err
