@@ -217,6 +217,7 @@ func (s hdfsSite) testFolders(t *testing.T) {
 		"write below a file":   {client.Create(ctx, folder+"/a/file/below", nil), errs.Invalid},
 		"make a file a folder": {client.MakeFolder(ctx, folder+"/a/file"), errs.Invalid},
 		"delete a full folder": {client.Delete(ctx, folder+"/a/"), errs.NotEmpty},
+		"write in stripes":     {client.Put(ctx, s.server.URI+"/striped/a", []byte("x")), errs.Unsupported},
 		"climb":                {client.Put(ctx, folder+"/a/../b", nil), errs.Forbidden},
 	} {
 		if !errs.Is(c.got, c.want) {

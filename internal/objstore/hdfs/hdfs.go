@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"strings"
 	"time"
@@ -125,6 +126,9 @@ func (s *session) openFile(ctx context.Context, key string, span objstore.Span) 
 		return nil, objstore.Object{}, err
 	}
 	file, openErr := files.Open(pathOf(key))
+	if openErr == nil {
+		openErr = refuseStriped(file.Stat())
+	}
 	if openErr == nil && file.Stat().Size() > 0 {
 		_, openErr = file.Read(nil) // which asks where the blocks are
 	}
@@ -146,6 +150,14 @@ func (s *session) openFile(ctx context.Context, key string, span objstore.Span) 
 	return file, object, err
 }
 
+// refuseStriped keeps the library from taking the stripes of an erasure-coded file for copies of a block.
+func refuseStriped(info fs.FileInfo) error {
+	if info.Sys().(*gohdfs.FileStatus).GetEcPolicy() != nil {
+		return errs.Unsupported.Errorf("erasure-coded files are not supported")
+	}
+	return nil
+}
+
 // body holds a session until it fails or is closed.
 type body struct {
 	content io.Reader
@@ -158,7 +170,7 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, net.ErrClosed
 	}
 	n, err := b.content.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 		err = b.finish(err)
 	}
 	return n, err

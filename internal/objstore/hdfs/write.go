@@ -115,6 +115,12 @@ func (s *session) writeFile(ctx context.Context, key string, data []byte) error 
 	if err != nil {
 		return err
 	}
+	info, err := s.client.Stat(pathOf(key))
+	if err != nil {
+		return err
+	} else if err := refuseStriped(info); err != nil {
+		return err
+	}
 	if err = fill(ctx, file, data); err != nil {
 		_ = file.Abandon() // which ends its goroutines, whatever the name node says
 	}

@@ -104,6 +104,8 @@ public final class Hdfs {
         Thread.sleep(50);
       }
       active.getRpcServer().setPermission("/", new FsPermission((short) 01777)); // Anyone may make a folder.
+      active.getRpcServer().mkdirs("/striped", new FsPermission((short) 0777), false);
+      active.getRpcServer().setErasureCodingPolicy("/striped", "RS-6-3-1024k");
       Files.writeString(dir.resolve("ready"), "");
       failovers.acquire();
       active.getRpcServer().transitionToStandby(BY_USER);
