@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/interop/rig"
@@ -30,7 +29,7 @@ func testImpersonation(t *testing.T, c *cluster) {
 		}
 		for _, user := range []string{"alice", "bob", "alice"} { // its refusal says whom it saw
 			_, err := relayed(asUser(t.Context(), user), client, "renew_delegation_token", wire.String(token))
-			wantFailure(t, err, errs.Unavailable, user+" tries to renew")
+			wantUnavailable(t, err, user+" tries to renew")
 		}
 	})
 	t.Run("a token is renewed and cancelled", func(t *testing.T) {
@@ -47,7 +46,7 @@ func testImpersonation(t *testing.T, c *cluster) {
 	t.Run("a missing proxy-user setting is named", func(t *testing.T) {
 		client := metastoreClient(t, logInAs(t, byKeytab(c.bob)), metastorePrincipal, opts)
 		_, err := client.Databases(asUser(t.Context(), "alice"))
-		wantFailure(t, err, errs.Unavailable, "hadoop.proxyuser.*")
+		wantUnavailable(t, err, "hadoop.proxyuser.*")
 	})
 	t.Run("over REST", func(t *testing.T) {
 		alice, _, _ := impersonating(t, c, c.metastore())
@@ -139,5 +138,5 @@ func testTokensAndRevokes(t *testing.T, c *cluster) {
 
 	client := metastoreClient(t, logInAs(t, byKeytab(c.kdc.Add(t, "dora", 0))), c.gateway.Name, hive.Options{URIs: []string{door}})
 	_, err := client.Table(t.Context(), hive.TableName{Database: "db", Table: "t"})
-	wantFailure(t, err, errs.Unavailable, "user=dora")
+	wantUnavailable(t, err, "user=dora")
 }

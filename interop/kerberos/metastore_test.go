@@ -63,10 +63,10 @@ func metastoreClient(t *testing.T, login *kerberos.Login, service string, opts h
 	return client
 }
 
-func wantFailure(t *testing.T, err error, kind errs.Kind, words string) {
+func wantUnavailable(t *testing.T, err error, words string) {
 	t.Helper()
-	if err == nil || !errs.Is(err, kind) || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v (%s), want %s with %q", err, errs.KindOf(err), kind, words)
+	if !errs.Is(err, errs.Unavailable) || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v (%s), want unavailable with %q", err, errs.KindOf(err), words)
 	}
 }
 
@@ -112,8 +112,11 @@ func testMetastoreLogin(t *testing.T, c *cluster) {
 		return
 	}
 	for _, s := range []struct{ version, offer string }{
-		{rig.Hive3, rig.Authentication}, {rig.Hive3, rig.Integrity}, {rig.Hive3, rig.Authentication + "," + rig.Privacy},
-		{rig.Hive2, rig.Privacy}, {rig.Hive4, rig.Privacy},
+		{rig.Hive3, rig.Authentication},
+		{rig.Hive3, rig.Integrity},
+		{rig.Hive3, rig.Authentication + "," + rig.Privacy},
+		{rig.Hive2, rig.Privacy},
+		{rig.Hive4, rig.Privacy},
 	} {
 		t.Run(s.version+" "+s.offer, func(t *testing.T) {
 			metastore := rig.Metastore(t, s.version, rig.KerberosSettings(c.hive, s.offer, "lakegate")...)
@@ -192,7 +195,7 @@ func testWrongLogins(t *testing.T, c *cluster) {
 			hive.Options{URIs: []string{"thrift://" + silent.Addr().String()}, Timeout: time.Second}),
 	} {
 		err := client.DropDatabase(t.Context(), "absent")
-		wantFailure(t, err, errs.Unavailable, words)
+		wantUnavailable(t, err, words)
 		if _, unsent := errors.AsType[*hive.NotSentError](err); !unsent {
 			t.Errorf("%v is a %T, though nothing was sent", err, err)
 		}

@@ -12,7 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/interop/rig"
@@ -35,7 +34,7 @@ func testTickets(t *testing.T, c *cluster) {
 			c.kdc.Rekey(t, p.Name, next)
 			login := logInAs(t, byKeytab(p))
 			_, err := login.Client(t.Context())
-			wantFailure(t, err, errs.Unavailable, "is stale: its key for "+p.Name)
+			wantUnavailable(t, err, "is stale: its key for "+p.Name)
 
 			if err := os.Rename(next, p.Keytab); err != nil {
 				t.Fatal(err)
@@ -49,12 +48,12 @@ func testTickets(t *testing.T, c *cluster) {
 		p := c.kdc.Add(t, "deleted", 0)
 		c.kdc.Admin(t, "delprinc", "-force", p.Name)
 		_, err := logInAs(t, byKeytab(p)).Client(t.Context())
-		wantFailure(t, err, errs.Unavailable, "wrong principal: the KDC does not know "+p.Name)
+		wantUnavailable(t, err, "wrong principal: the KDC does not know "+p.Name)
 	})
 	t.Run("clock skew is named", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) { // whose clock is years behind the KDC's
 			_, err := logInAs(t, byKeytab(c.alice)).Client(t.Context())
-			wantFailure(t, err, errs.Unavailable, "clock skew: the clocks of lakegate and the KDC")
+			wantUnavailable(t, err, "clock skew: the clocks of lakegate and the KDC")
 		})
 	})
 }
