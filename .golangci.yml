@@ -89,6 +89,14 @@ linters:
           deny: *layers
           allow:
             - github.com/lakegate/lakegate/internal/queue
+        kerberos:
+          list-mode: lax
+          files: ["**/internal/kerberos/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/kerberos
         cache:
           list-mode: lax
           files: ["**/internal/cache/**", "!$test"]
@@ -125,6 +133,8 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive/sasl
+            - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/objstore
         iceberg:
           list-mode: lax
@@ -143,6 +153,7 @@ linters:
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/names
         catalog:
           list-mode: lax
@@ -229,9 +240,11 @@ linters:
             - github.com/lakegate/lakegate/internal/catalog
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/state
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test"]

@@ -18,6 +18,7 @@ import (
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
 	"github.com/lakegate/lakegate/internal/refresh"
@@ -40,7 +41,8 @@ type App struct {
 	background *background
 	mux        *http.ServeMux
 	rest       http.Handler
-	handler    http.Handler // of every request, from its first byte
+	handler    http.Handler    // of every request, from its first byte
+	kerberos   *kerberos.Login // nil without a kerberos section
 	identity   identity
 	access     access
 	vending    vending
@@ -71,6 +73,9 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 
+	if err := a.openKerberos(); err != nil {
+		return err
+	}
 	if err := a.openAccess(); err != nil {
 		return err
 	}
@@ -78,7 +83,7 @@ func (a *App) open(ctx context.Context) (err error) {
 		return err
 	}
 
-	storage, err := OpenStorage(a.cfg, a.log, a.metrics)
+	storage, err := OpenStorage(a.cfg, a.catalogLocations(), a.kerberos, a.log, a.metrics)
 	if err != nil {
 		return err
 	}
@@ -93,6 +98,7 @@ func (a *App) open(ctx context.Context) (err error) {
 	if err := a.followRefreshes(ctx); err != nil {
 		return err
 	}
+	a.expireDelegationTokens()
 	a.startRecyclers()
 	a.startJobs()
 	a.route(catalogs)

@@ -32,9 +32,7 @@ func (a *App) openVending() {
 		}
 	}
 	a.vending.cache = cache.New(size)
-	for _, c := range a.cfg.Catalogs {
-		a.vending.roots = append(a.vending.roots, (&mount{cfg: c}).locations()...)
-	}
+	a.vending.roots = a.catalogLocations()
 }
 
 func (a *App) vended(m *mount, c catalog.Catalog) catalog.Catalog {

@@ -56,7 +56,10 @@ type Metastore struct {
 	Consistency    Consistency `yaml:"consistency"`
 	VerifySample   float64     `yaml:"verify_sample"`
 
-	MetastoreTLS `yaml:",inline"`
+	ThriftKerberos *ThriftKerberos `yaml:"thrift_kerberos"` // nil for anonymous callers
+
+	MetastoreLogin `yaml:",inline"`
+	MetastoreTLS   `yaml:",inline"`
 }
 
 func (c *Catalog) setDefaults() {

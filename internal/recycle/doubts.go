@@ -44,7 +44,11 @@ func (j *job) markDoubt(ctx context.Context, n *Recycler, e ledger.Entry) error 
 		if ours && j.drop != "" {
 			return awaitDoubt(e)
 		}
-		if ours || j.addOwner("a table whose write is in doubt", false, possibleFolders(append(namedLocations(t), objstore.FolderOf(file))...)) || !t.GCEnabled() {
+		theirs := possibleFolders(append(namedLocations(t), objstore.FolderOf(file))...)
+		if err := j.own.checkAliases(theirs, false); err != nil {
+			return err
+		}
+		if ours || j.addOwner("a table whose write is in doubt", false, theirs) || !t.GCEnabled() {
 			if _, err := j.markVersion(ctx, reader, t, file); err != nil {
 				return err
 			}

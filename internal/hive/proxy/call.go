@@ -22,6 +22,10 @@ type call struct {
 }
 
 func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
+	if c.NoTokens != nil && c.method.ConcernsTokens() { // first, since no grant would help
+		c.Access.Record(ctx, c.method.Name(), nil, c.NoTokens)
+		return wire.Encoded{}, c.NoTokens
+	}
 	if err := c.authorize(ctx); err != nil {
 		return wire.Encoded{}, err
 	}
@@ -47,6 +51,9 @@ func (c *call) answer(ctx context.Context) (wire.Encoded, error) {
 
 // setUser answers as a server does: with the groups, and then the user.
 func (c *call) setUser() wire.Encoded {
+	if c.user != "" {
+		return wire.Encode(wire.Struct{{ID: 0, Value: wire.StringList([]string{c.user})}})
+	}
 	user, groups := c.args.Text(1), wire.Get[wire.List](c.args, 2).Strings()
 	c.caller = c.caller.As(user, groups)
 	return wire.Encode(wire.Struct{{ID: 0, Value: wire.StringList(append(slices.Clip(groups), user))}})
