@@ -158,7 +158,7 @@ type lister func(ctx context.Context, prefix string) iter.Seq2[objstore.Entry, e
 func (j *job) list(ctx context.Context, list lister, where folders, visit func(objstore.Entry) error) error {
 	j.enter(Listing, 0)
 	for _, folder := range where.outermost() {
-		for entry, err := range list(ctx, folder) {
+		for entry, err := range ahead(list)(ctx, folder) {
 			switch {
 			case err != nil:
 				return err
