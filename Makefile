@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage bench-hive
+.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage bench-hive bench-recycle
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -33,3 +33,6 @@ bench-storage:
 
 bench-hive:
 	go test -tags interop -v -run '^$$' -bench Hive -benchtime 1x -timeout 30m ./interop/freshness
+
+bench-recycle:
+	go test -tags interop -v -run '^$$' -bench . -benchtime 1x -timeout 60m ./interop/recycle
