@@ -20,7 +20,7 @@ func ahead(list lister) lister {
 			}()
 			defer func() {
 				cancel()
-				for range batches { //nolint:revive // until the listing has stopped
+				for range batches { // until the listing has stopped
 				}
 			}()
 
