@@ -16,7 +16,6 @@ import (
 	"net"
 	"os"
 	"os/user"
-	"strings"
 	"sync"
 	"time"
 
@@ -80,7 +79,7 @@ func New(opts Options) (*Client, error) {
 	}
 	if k := opts.Kerberos; k != nil {
 		principal := k.Login.Principal()
-		c.user = principal[:strings.IndexAny(principal, "/@")]
+		c.user = firstPart(principal)
 		c.delegations = &delegations{
 			call: c.call, disconnect: pool.disconnect, renewer: principal, policy: k.Renewal,
 			background: c.background, log: c.log, users: map[string]*delegation{},

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/lakegate/lakegate/internal/errs"
 )
 
 type itselfKey struct{}
@@ -19,7 +21,19 @@ func (c *Client) Impersonated(ctx context.Context) (user string, _ error) {
 	if k == nil || k.Impersonate == nil || ctx.Value(itselfKey{}) != nil {
 		return "", nil
 	}
-	return k.Impersonate(ctx)
+	user, err := k.Impersonate(ctx)
+	if firstPart(user) == c.user { // for whom a server issues a token without a look at its proxy-user settings
+		return "", errs.Forbidden.Errorf("the caller %q cannot be impersonated: the metastore would take it for lakegate itself", user)
+	}
+	return user, err
+}
+
+// firstPart returns the user that Hadoop makes of a principal by default.
+func firstPart(principal string) string {
+	if end := strings.IndexAny(principal, "/@"); end >= 0 {
+		return principal[:end]
+	}
+	return principal
 }
 
 // Owner returns who owns what a call creates: the impersonated user, the

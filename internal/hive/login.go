@@ -36,7 +36,8 @@ func (k *Kerberos) ticketsFor(s *server) (*credential.Manager[*kerberos.Ticket],
 
 // A pass is the credential for one login.
 type pass struct {
-	mechanism sasl.Mechanism
+	server    *server
+	mechanism sasl.ClientMechanism
 	// expires ends the connection too, which a server would keep for ever.
 	expires time.Time
 	// reject sees to it that the next pass is another.
@@ -48,7 +49,7 @@ type pass struct {
 func (s *server) passFor(ctx context.Context, caller Caller) (*pass, error) {
 	if token := caller.token; token != nil {
 		return &pass{
-			mechanism: sasl.DigestClient(token.Value().Login()), expires: token.Value().expires,
+			server: s, mechanism: sasl.DigestClient(token.Value().Login()), expires: token.Value().expires,
 			reject: func() { token.from.Reject(token.Lease) },
 			advice: "servers that share one address must share their store of delegation tokens",
 		}, nil
@@ -61,7 +62,7 @@ func (s *server) passFor(ctx context.Context, caller Caller) (*pass, error) {
 		return nil, err
 	}
 	return &pass{
-		mechanism: sasl.NewGSSAPIClient(ticket.Value()), expires: ticket.Value().Expires(),
+		server: s, mechanism: sasl.NewGSSAPIClient(ticket.Value()), expires: ticket.Value().Expires(),
 		reject: func() { s.tickets.Reject(ticket) },
 		advice: "service_principal must be the metastore's own, its keytab must be current, and its clock must agree with lakegate's",
 	}, nil
@@ -84,7 +85,24 @@ func (p *pass) logIn(ctx context.Context, socket net.Conn, maxSize int64) (net.C
 		// A server without SASL takes the greeting for the start of a huge call: it hangs up, or waits for the rest.
 		return nil, fmt.Errorf("%w (if the server has no Kerberos, remove service_principal)", err)
 	}
+	if err := p.checkProtection(); err != nil {
+		conn.Close()
+		p.reject()
+		return nil, err
+	}
 	return conn, nil
+}
+
+// checkProtection holds a token's login to what a ticket's got. Anyone on the way
+// could weaken the offer that a token is made, but the offer to a ticket is signed.
+func (p *pass) checkProtection() error {
+	got := p.mechanism.Protection()
+	if _, byTicket := p.mechanism.(*sasl.GSSAPIClient); byTicket {
+		p.server.protection.Store(uint32(got))
+	} else if want := sasl.Protection(p.server.protection.Load()); got < want {
+		return &refusedLogin{fmt.Sprintf("a token was offered only %s, where a ticket got %s", got, want), "the offer may have been changed on its way"}
+	}
+	return nil
 }
 
 var errWantsLogin = errors.New("the server demands Kerberos: set service_principal")

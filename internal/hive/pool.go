@@ -23,6 +23,7 @@ type server struct {
 	uri, address string
 	tickets      *credential.Manager[*kerberos.Ticket] // nil without Kerberos
 	forms        sync.Map                              // the first *Method of a request -> the index of the form that works
+	protection   atomic.Uint32                         // the sasl.Protection of the last login by ticket
 }
 
 func newServer(uri string) (*server, error) {

@@ -46,9 +46,6 @@ func (l *Login) Acceptor(name string) (_ *Acceptor, err error) {
 	return a, err
 }
 
-// Principal returns the service's, in full.
-func (a *Acceptor) Principal() string { return a.service.String() }
-
 // Accept verifies a client's token, and returns its principal, the context, and the token to answer with.
 func (a *Acceptor) Accept(token []byte) (client string, _ *Context, reply []byte, _ error) {
 	var request messages.APReq

@@ -83,3 +83,5 @@ func (t Ticket) Claiming(name string) *Ticket {
 func (a *Acceptor) Replica() *Acceptor {
 	return &Acceptor{service: a.service, keytab: a.keytab, kdcs: a.kdcs}
 }
+
+func (a *Acceptor) Principal() string { return a.service.String() }

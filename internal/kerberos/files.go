@@ -147,7 +147,7 @@ func readTicketCache(path string) (*Ticket, error) {
 		if !ok {
 			return fmt.Errorf("it has no ticket-granting ticket for %s: run kinit", owner)
 		}
-		t = &Ticket{client: owner, key: entry.Key, issued: entry.AuthTime, expires: entry.EndTime}
+		t = &Ticket{client: owner, key: entry.Key, expires: entry.EndTime}
 		return decode(func() error { return t.sealed.Unmarshal(entry.Ticket) })
 	})
 	return t, err

@@ -6,13 +6,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
 
 	"github.com/lakegate/lakegate/internal/credential"
@@ -136,30 +133,6 @@ func (l *Login) buy(ctx context.Context, service principal) (t *Ticket, err erro
 		l.granting.Reject(granting)
 	}
 	return t, err
-}
-
-// Client returns a client for a library that speaks Kerberos itself. It holds the
-// current ticket-granting ticket and renews nothing, so ask for one for each connection.
-func (l *Login) Client(ctx context.Context) (*client.Client, error) {
-	lease, err := l.granting.Current(ctx)
-	if err != nil {
-		return nil, err
-	}
-	t := lease.Value()
-	entry := &credentials.Credential{Key: t.key, AuthTime: t.issued, StartTime: t.issued, EndTime: t.expires}
-	entry.Server.PrincipalName = grantor(l.self.realm, l.self.realm).name
-	if entry.Ticket, err = t.sealed.Marshal(); err != nil {
-		return nil, err
-	}
-	cache := &credentials.CCache{Credentials: []*credentials.Credential{entry}}
-	cache.DefaultPrincipal.PrincipalName, cache.DefaultPrincipal.Realm = l.self.name, l.self.realm
-
-	conf := *l.kdcs.conf // with its own lists of KDCs, which the client shuffles in place
-	conf.Realms = slices.Clone(conf.Realms)
-	for i, r := range conf.Realms {
-		conf.Realms[i].KDC = slices.Clone(r.KDC)
-	}
-	return client.NewFromCCache(cache, &conf)
 }
 
 // Close stops all renewal.

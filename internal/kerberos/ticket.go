@@ -26,10 +26,10 @@ var ciphers = []int32{
 
 // Ticket proves a client to one service. It holds a key: never print it.
 type Ticket struct {
-	client          principal
-	sealed          messages.Ticket
-	key             types.EncryptionKey
-	issued, expires time.Time
+	client  principal
+	sealed  messages.Ticket
+	key     types.EncryptionKey
+	expires time.Time
 }
 
 // Expires returns the end of the ticket's life.
@@ -37,7 +37,7 @@ func (t *Ticket) Expires() time.Time { return t.expires }
 
 func newTicket(client principal, reply messages.KDCRepFields) *Ticket {
 	part := reply.DecryptedEncPart
-	return &Ticket{client: client, sealed: reply.Ticket, key: part.Key, issued: part.AuthTime, expires: part.EndTime}
+	return &Ticket{client: client, sealed: reply.Ticket, key: part.Key, expires: part.EndTime}
 }
 
 // logIn obtains a ticket-granting ticket with the newest keys that a keytab has now.

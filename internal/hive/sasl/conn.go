@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -19,6 +20,9 @@ type Conn struct {
 	net.Conn
 	// Mechanism is the one by which the login was made.
 	Mechanism Mechanism
+	// Patience, if positive, is how long a protected frame may take to arrive before the
+	// connection is closed. A reader cannot time that: it sees nothing until the frame is whole.
+	Patience time.Duration
 
 	layer    Layer
 	maxFrame int64
@@ -59,6 +63,9 @@ func (c *Conn) nextFrame() (err error) {
 	// Java sends each message as one frame, whatever buffer size was agreed.
 	if size > c.maxFrame {
 		return errs.TooLarge.Errorf("a SASL frame has %d bytes, and the limit is %d", size, c.maxFrame)
+	}
+	if c.Patience > 0 {
+		defer time.AfterFunc(c.Patience, func() { c.Close() }).Stop()
 	}
 	var frame bytes.Buffer // grows with what arrives, not with what is declared
 	if _, err := io.CopyN(&frame, c.Conn, size); err != nil {

@@ -87,7 +87,8 @@ func qopOf(offer Protection) string {
 }
 
 // DigestClient logs in by a password, under the strongest protection that the server offers.
-func DigestClient(user, password string) Mechanism {
+// Nothing proves that offer, so the caller must judge the protection that results.
+func DigestClient(user, password string) ClientMechanism {
 	return &digestClient{user: user, password: password, cnonce: rand.Text()}
 }
 
@@ -97,8 +98,9 @@ type digestClient struct {
 	exchange               *exchange
 }
 
-func (*digestClient) Name() string   { return digestName }
-func (c *digestClient) Layer() Layer { return c.exchange.layer(toServer, toClient) }
+func (*digestClient) Name() string             { return digestName }
+func (c *digestClient) Protection() Protection { return c.exchange.protection }
+func (c *digestClient) Layer() Layer           { return c.exchange.layer(toServer, toClient) }
 
 func (c *digestClient) Step(in []byte) (out []byte, done bool, _ error) {
 	if !c.started { // the server speaks first

@@ -44,6 +44,12 @@ type Mechanism interface {
 	Layer() Layer
 }
 
+// ClientMechanism also tells which protection it has agreed to, once it is done.
+type ClientMechanism interface {
+	Mechanism
+	Protection() Protection
+}
+
 // Layer protects frames, in order. Wrap and Unwrap may run at the same time as
 // each other, so they share no state that changes.
 type Layer interface {

@@ -71,6 +71,7 @@ func (s *Server) logIn(ctx context.Context, socket net.Conn, address string) (io
 		s.recordRefusal(ctx, address, err)
 		return nil, nil
 	}
+	conn.Patience = patience
 	session.proxy = s.Logins.Open(session.login.User, address)
 	return conn, session
 }

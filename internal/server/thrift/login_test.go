@@ -188,3 +188,21 @@ func TestALoginThatStallsIsEnded(t *testing.T) {
 		}
 	})
 }
+
+func TestAProtectedFrameThatStallsIsEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newLoginDoor(t)
+		token, err := hive.ParseToken(d.ask(d.logIn(&claim{"alice@HOME"}), "get_delegation_token", "alice").Text(0))
+		d.check(err)
+		socket := d.dial()
+		_, err = sasl.Client(t.Context(), socket, sasl.DigestClient(token.Login()), 1<<20)
+		d.check(err)
+		_, err = io.WriteString(socket, "\x00\x01\x00\x00the start of a frame")
+		d.check(err)
+		start := time.Now()
+		d.check(socket.SetReadDeadline(start.Add(time.Hour)))
+		if _, err := io.ReadAll(socket); err != nil || time.Since(start) != 2*time.Minute {
+			t.Errorf("ended in %v with %v", time.Since(start), err)
+		}
+	})
+}
