@@ -33,13 +33,13 @@ func testTickets(t *testing.T, c *cluster) {
 			next := filepath.Join(t.TempDir(), "next.keytab")
 			c.kdc.Rekey(t, p.Name, next)
 			login := logInAs(t, byKeytab(p))
-			err := c.buyTicket(t, login)
+			err := buyTicket(t, login)
 			wantUnavailable(t, err, "is stale: its key for "+p.Name)
 
 			if err := os.Rename(next, p.Keytab); err != nil {
 				t.Fatal(err)
 			}
-			if err := c.buyTicket(t, login); err != nil {
+			if err := buyTicket(t, login); err != nil {
 				t.Error(err)
 			}
 		}
@@ -47,19 +47,20 @@ func testTickets(t *testing.T, c *cluster) {
 	t.Run("a principal that the KDC lacks is named", func(t *testing.T) {
 		p := c.kdc.Add(t, "deleted", 0)
 		c.kdc.Admin(t, "delprinc", "-force", p.Name)
-		err := c.buyTicket(t, logInAs(t, byKeytab(p)))
+		err := buyTicket(t, logInAs(t, byKeytab(p)))
 		wantUnavailable(t, err, "wrong principal: the KDC does not know "+p.Name)
 	})
 	t.Run("clock skew is named", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) { // whose clock is years behind the KDC's
-			err := c.buyTicket(t, logInAs(t, byKeytab(c.alice)))
+			err := buyTicket(t, logInAs(t, byKeytab(c.alice)))
 			wantUnavailable(t, err, "clock skew: the clocks of lakegate and the KDC")
 		})
 	})
 }
 
-func (c *cluster) buyTicket(t *testing.T, login *kerberos.Login) error {
-	tickets, err := login.Service(c.hive.Name)
+// buyTicket asks for one to the login itself, since the metastore takes none without preauthentication.
+func buyTicket(t *testing.T, login *kerberos.Login) error {
+	tickets, err := login.Service(login.Principal())
 	if err == nil {
 		_, err = tickets.Current(t.Context())
 	}
