@@ -73,7 +73,11 @@ func (s *session) connect(ctx context.Context) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return logIn(conn, sasl.NewGSSAPIClient(ticket.Value()))
+	conn, err = logIn(conn, sasl.NewGSSAPIClient(ticket.Value()))
+	if exceptionOf(err) != nil && !standby(err) { // its key may have changed since the ticket was bought
+		tickets.Reject(ticket)
+	}
+	return conn, err
 }
 
 // files returns the library's client. That sees a cluster without Kerberos, on
