@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/internal/ledger"
+	"github.com/lakegate/lakegate/internal/recycle/cores"
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
 	"github.com/lakegate/lakegate/internal/refresh"
 	"github.com/lakegate/lakegate/internal/server/admin"
@@ -47,6 +49,7 @@ type App struct {
 	access     access
 	vending    vending
 	recycling  recycling
+	cores      *cores.Share
 	jobs       *jobs.Queue
 	closers    []io.Closer // in the order of opening
 }
@@ -55,6 +58,7 @@ type App struct {
 // source, so that one which is down cannot keep the others from being served.
 func New(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error) {
 	a := &App{cfg: cfg, log: log, metrics: prometheus.NewRegistry(), mux: http.NewServeMux(), background: newBackground()}
+	a.cores = cores.New(runtime.GOMAXPROCS(0))
 	if err := a.open(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -173,6 +177,7 @@ func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.handler.Serv
 
 func (a *App) dispatch(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.URL.Path, "/v1/") {
+		a.cores.Served()
 		a.rest.ServeHTTP(w, r) // directly, since a mux would first clean the names in the path
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/recycle"
+	"github.com/lakegate/lakegate/internal/recycle/cores"
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
 	"github.com/lakegate/lakegate/internal/recycle/reach"
 )
@@ -21,6 +22,7 @@ const (
 
 // work is the [jobs.Work] of every job.
 func (a *App) work(ctx context.Context, req jobs.Request, target jobs.Target, record *jobs.Record) jobs.Result {
+	ctx = cores.With(ctx, a.cores)
 	result, err := a.attempt(ctx, req, target, record)
 	for giveUp := time.Now().Add(busyPatience); errors.Is(err, recycle.ErrBusy) && ctx.Err() == nil && time.Now().Before(giveUp); {
 		record.Progress(jobs.Progress{Step: "waiting for its folder"})

@@ -73,6 +73,7 @@ func (a *App) thriftServer(m *mount) (*thrift.Server, error) {
 	return &thrift.Server{
 		Logins:         logins,
 		Open:           func(address string) thrift.Session { return thrift.Anonymous(p.Open(address), address) },
+		OnCall:         a.cores.Served,
 		MaxMessageSize: int64(a.cfg.Limits.ThriftMessageSize),
 		TLS:            a.thriftTLS(m),
 		Log:            m.log,

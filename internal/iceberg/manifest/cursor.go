@@ -50,6 +50,17 @@ func (c *cursor) take(n int64) []byte {
 
 func (c *cursor) sized() []byte { return c.take(c.long()) }
 
+// skipSized spares the common value, whose length is one byte, three calls.
+func (c *cursor) skipSized() {
+	if at := c.at; at < len(c.data) && c.data[at]&0x81 == 0 {
+		if c.at = at + 1 + int(c.data[at]>>1); c.at <= len(c.data) {
+			return
+		}
+		c.at = at
+	}
+	c.sized()
+}
+
 // items returns how many items of an array or map must be stepped over before
 // the next call, or 0 at its end. It jumps any that come with their size.
 func (c *cursor) items() int {

@@ -101,7 +101,7 @@ func (k *compiler) skip(node *avro.SchemaNode) step {
 	case "int", "long":
 		return (*cursor).skipLong
 	case "string", "bytes":
-		return func(c *cursor) { c.sized() }
+		return (*cursor).skipSized
 	case "fixed":
 		return k.define(node, skipBytes(node.Size))
 	case "enum":
@@ -158,7 +158,7 @@ func skipStatistics(item *avro.SchemaNode) step {
 		for n := c.items(); n > 0; n = c.items() {
 			for range n {
 				if c.skipLong(); bounds {
-					c.sized()
+					c.skipSized()
 				} else {
 					c.skipLong()
 				}

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"hash/maphash"
 	"iter"
 	"strings"
 	"unique"
@@ -8,16 +9,19 @@ import (
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
-// Listing holds what a store listed, in about 80 bytes a file, to be marked
+// Listing holds what a store listed, in about 70 bytes a file, to be marked
 // afterwards. The zero Listing is empty. It is not safe for concurrent use,
 // which a [Walker] does not need.
 type Listing struct {
 	entries entryLog
-	index   map[digest]uint32 // the position in entries and marked
-	marked  []bool
+	// index has the position in entries and marked. Two files that share a key only keep each other from being deleted.
+	index  map[uint64]uint32
+	marked []bool
 	// elsewhere has the folder of each marked file that was not listed, by its name.
 	elsewhere map[digest]unique.Handle[string]
 }
+
+func keyOf(place objstore.Location) uint64 { return maphash.Comparable(seeds[0], place) }
 
 // Add adds an entry, unless it is there already. Entries that come in order take less room.
 func (l *Listing) Add(entry objstore.Entry) error {
@@ -26,9 +30,9 @@ func (l *Listing) Add(entry objstore.Entry) error {
 		return err
 	}
 	if l.index == nil {
-		l.index = map[digest]uint32{}
+		l.index = map[uint64]uint32{}
 	}
-	key := digestOf(place)
+	key := keyOf(place)
 	if _, ok := l.index[key]; !ok {
 		l.index[key] = uint32(len(l.marked))
 		l.marked = append(l.marked, false)
@@ -39,7 +43,7 @@ func (l *Listing) Add(entry objstore.Entry) error {
 
 // Mark notes that f is needed. It never fails, and has the shape of a [Walker]'s visit.
 func (l *Listing) Mark(f File) error {
-	if i, ok := l.index[digestOf(f.Place)]; ok {
+	if i, ok := l.index[keyOf(f.Place)]; ok {
 		l.marked[i] = true
 	} else if f.Kind != VersionHint { // which most tables lack
 		if l.elsewhere == nil {
@@ -55,7 +59,7 @@ func (l *Listing) Mark(f File) error {
 // never listed, or may be a marked file under another name.
 func (l *Listing) Marked(location string) bool {
 	place, err := objstore.ParseLocation(location)
-	i, listed := l.index[digestOf(place)]
+	i, listed := l.index[keyOf(place)]
 	return err != nil || !listed || l.marked[i] || l.checkAlias(location) != nil
 }
 

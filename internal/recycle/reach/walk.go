@@ -13,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/iceberg/manifest"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/recycle/cores"
 )
 
 const (
@@ -201,7 +202,9 @@ func (w *Walker) readManifest(ctx context.Context, m queued) error {
 
 	var batch []File
 	var refused error // by the observer, and so no fault of the manifest
-	err = manifest.Read(r, m.listed, func(named manifest.File) error {
+	turns := cores.Reading(ctx, r)
+	defer turns.Close()
+	err = manifest.Read(turns, m.listed, func(named manifest.File) error {
 		f, err := newFile(named.Location, named.Size, contentKinds[named.Content], m.Snapshot)
 		if err != nil {
 			return err

@@ -28,6 +28,7 @@ type Server struct {
 	// Open starts the session of a client at an IP address, unless there are Logins.
 	Open           func(address string) Session
 	Logins         *Logins // nil lets anyone in
+	OnCall         func()  // told of each, if set
 	MaxMessageSize int64
 	TLS            *tls.Config // nil for clear text
 	Log            *slog.Logger
@@ -102,6 +103,9 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 			continue
 		}
 
+		if s.OnCall != nil {
+			s.OnCall()
+		}
 		kind, body, replies := session.Answer(calls, m.Name, m.Body)
 		if !replies {
 			continue

@@ -1,0 +1,46 @@
+package cores_test
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/recycle/cores"
+)
+
+// computing returns how many of a crowd of readers get a turn at once.
+func computing(t *testing.T, share *cores.Share) int64 {
+	ctx, cancel := context.WithCancel(cores.With(t.Context(), share))
+	var turns atomic.Int64
+	for range 16 {
+		go func() {
+			r := cores.Reading(ctx, strings.NewReader("data"))
+			defer r.Close()
+			if _, err := r.Read(make([]byte, 1)); err == nil {
+				turns.Add(1)
+				<-ctx.Done()
+			}
+		}()
+	}
+	synctest.Wait()
+	n := turns.Load()
+	cancel()
+	synctest.Wait()
+	return n
+}
+
+func TestServingKeepsHalfOfTheProcessors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		share := cores.New(4)
+		idle := computing(t, share)
+		share.Served()
+		serving := computing(t, share)
+		time.Sleep(time.Second)
+		if again := computing(t, share); idle != 4 || serving != 2 || again != 4 {
+			t.Errorf("got %d turns when idle, %d while serving and %d afterwards, want 4, 2 and 4", idle, serving, again)
+		}
+	})
+}
