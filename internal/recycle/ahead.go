@@ -3,8 +3,10 @@ package recycle
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/recycle/cores"
 )
 
 // ahead returns a lister that goes on listing while its caller works on what it has yielded.
@@ -25,8 +27,8 @@ func ahead(list lister) lister {
 			}()
 
 			for batch := range batches {
-				for _, entry := range batch {
-					if !yield(entry, nil) {
+				for morsel := range slices.Chunk(batch, batchSize/5) {
+					if !yieldAll(ctx, morsel, yield) {
 						return
 					}
 				}
@@ -36,6 +38,17 @@ func ahead(list lister) lister {
 			}
 		}
 	}
+}
+
+// yieldAll takes a turn, by which it also paces the listing.
+func yieldAll(ctx context.Context, batch []objstore.Entry, yield func(objstore.Entry, error) bool) (more bool) {
+	turn, err := cores.Take(ctx)
+	if err != nil {
+		yield(objstore.Entry{}, err)
+		return false
+	}
+	defer turn.End()
+	return !slices.ContainsFunc(batch, func(entry objstore.Entry) bool { return !yield(entry, nil) })
 }
 
 func sendBatches(entries iter.Seq2[objstore.Entry, error], to chan<- []objstore.Entry) error {

@@ -203,7 +203,7 @@ func (w *Walker) readManifest(ctx context.Context, m queued) error {
 	var batch []File
 	var refused error // by the observer, and so no fault of the manifest
 	turns := cores.Reading(ctx, r)
-	defer turns.Close()
+	defer turns.End()
 	err = manifest.Read(turns, m.listed, func(named manifest.File) error {
 		f, err := newFile(named.Location, named.Size, contentKinds[named.Content], m.Snapshot)
 		if err != nil {
