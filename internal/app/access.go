@@ -82,7 +82,7 @@ func (a *App) checkingLocations(m *mount) catalog.Placer {
 				return nil, err
 			}
 			// Second, since a drop is recorded before it is sent: a table is then in one list or the other.
-			dropped, err := a.droppedHoldings(ctx, m)
+			dropped, err := m.recycler.DroppedHoldings(ctx)
 			return slices.Concat(live, dropped), err
 		},
 	})

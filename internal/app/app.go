@@ -48,7 +48,6 @@ type App struct {
 	identity   identity
 	access     access
 	vending    vending
-	recycling  recycling
 	cores      *cores.Share
 	jobs       *jobs.Queue
 	closers    []io.Closer // in the order of opening

@@ -18,6 +18,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/hivecache"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/objstore"
+	"github.com/lakegate/lakegate/internal/recycle"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/internal/source/native"
 )
@@ -35,6 +36,7 @@ type mount struct {
 	place     catalog.Placer   // which the source asks before it gives anything a new location
 	base      catalog.Catalog  // under the source's names
 	inventory catalog.Inventory
+	recycler  *recycle.Recycler
 	served    catalog.Catalog // as clients see it
 }
 
@@ -59,7 +61,7 @@ func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
 	if m.files, err = storage.Confine(m.locations()...); err != nil {
 		return err
 	}
-	m.place = catalog.Placers(a.checkingLocations(m), a.checkingClaims(m))
+	m.place = catalog.Placers(a.checkingLocations(m), m.checkingClaims())
 	if m.cfg.Type == config.REST {
 		err = a.openUpstream(m)
 	} else {

@@ -23,12 +23,12 @@ func (a *App) Dropped(ctx context.Context, name []string) (list []admin.DroppedT
 		mounts, path = []*mount{m}, name[1:]
 	}
 	for _, m := range mounts {
-		tables, err := a.recyclerOf(m).Dropped(ctx)
+		tables, err := m.recycler.Dropped(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range tables {
-			if local, visible := m.localName(t.Name); visible && m.covers(path, guard.Path(local)) {
+			if local, visible := m.rule.LocalID(t.Name); visible && m.covers(path, guard.Path(local)) {
 				list = append(list, admin.DroppedTable{
 					Name: m.object(guard.Path(local)).Name, UUID: t.UUID, State: string(t.State), Purge: t.Purge,
 					MetadataLocation: t.MetadataLocation, DroppedAt: t.Dropped.UTC(), KeptUntil: t.Until.UTC(),
@@ -69,19 +69,19 @@ func (a *App) Undrop(ctx context.Context, name []string, uuid string, as []strin
 			source.Name = t.Name.Name // its own spelling, which a local name may not show
 		}
 	}
-	loaded, err := a.recyclerOf(m).Undrop(ctx, t.Name, t.UUID, source)
+	loaded, err := m.recycler.Undrop(ctx, t.Name, t.UUID, source)
 	return admin.Undropped{Object: m.object(as[1:]), MetadataLocation: loaded.MetadataLocation}, err
 }
 
 // findDropped returns the table that had a local name last or, if uuid is not empty, the one with that.
 func (a *App) findDropped(ctx context.Context, m *mount, name names.ID, uuid string) (dropped.Table, error) {
-	tables, err := a.recyclerOf(m).Dropped(ctx)
+	tables, err := m.recycler.Dropped(ctx)
 	if err != nil {
 		return dropped.Table{}, err
 	}
 	wanted := m.object(guard.Path(name))
 	for _, t := range tables {
-		local, visible := m.localName(t.Name)
+		local, visible := m.rule.LocalID(t.Name)
 		if visible && m.object(guard.Path(local)).ID == wanted.ID && (uuid == "" || strings.EqualFold(uuid, t.UUID)) {
 			return t, nil
 		}

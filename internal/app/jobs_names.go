@@ -90,25 +90,6 @@ func (m *mount) errNothingAt(path []string) error {
 	return errs.NotFound.Errorf("no namespace or Iceberg table is called %s", m.object(path).Name)
 }
 
-// localName returns what a table of the source is called here, whether or not it exists.
-func (m *mount) localName(source names.ID) (local names.ID, visible bool) {
-	local.Namespace = make(names.Namespace, len(source.Namespace))
-	for i, level := range source.Namespace {
-		if local.Namespace[i], visible = m.localIn(m.rule.Namespaces(source.Namespace[:i]), level); !visible {
-			return names.ID{}, false
-		}
-	}
-	local.Name, visible = m.localIn(m.rule.Tables(source.Namespace), source.Name)
-	return local, visible
-}
-
-// localIn takes a name for hidden if a rename has given it to another, whose grants must not apply.
-func (m *mount) localIn(scope names.Scope, source string) (local string, visible bool) {
-	local, visible = scope.Local(source)
-	owner := scope.Source(local).Name
-	return local, visible && m.rule.Key(owner) == m.rule.Key(source)
-}
-
 // covers reports whether a local path is prefix, or is under it.
 func (m *mount) covers(prefix, path []string) bool {
 	return len(prefix) <= len(path) && slices.EqualFunc(prefix, path[:len(prefix)], func(a, b string) bool { return m.rule.Key(a) == m.rule.Key(b) })

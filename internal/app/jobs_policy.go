@@ -52,12 +52,12 @@ func (p *policy) tick(ctx context.Context) error {
 // startPurges gives each purge that is due a job. One that does not finish it is followed by others, ever more rarely.
 func (a *App) startPurges(ctx context.Context, m *mount) error {
 	const shortestPause, longestPause, afterCancel = 10 * time.Second, 6 * time.Hour, 24 * time.Hour
-	due, err := a.recyclerOf(m).Due(ctx)
+	due, err := m.recycler.Due(ctx)
 	if err != nil {
 		return err
 	}
 	for _, t := range due {
-		local, visible := m.localName(t.Name)
+		local, visible := m.rule.LocalID(t.Name)
 		if !visible {
 			continue
 		}

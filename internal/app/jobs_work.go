@@ -49,9 +49,9 @@ func (a *App) attempt(ctx context.Context, req jobs.Request, target jobs.Target,
 	if req.Apply && m.cfg.ReadOnly {
 		return jobs.Result{}, m.errReadOnly()
 	}
-	recycler := a.recyclerOf(m)
+	recycler := m.recycler
 	if req.Operation == jobs.Purge {
-		if _, visible := m.localName(target.Source); !visible {
+		if _, visible := m.rule.LocalID(target.Source); !visible {
 			return jobs.Result{State: jobs.Skipped, Reason: "it is no longer served"}, nil
 		}
 		return resultOf(recycler.Purge(ctx, target.Drop, record.Run(ctx)))

@@ -8,22 +8,14 @@ import (
 	"github.com/lakegate/lakegate/internal/recycle"
 )
 
-// recycling has the recycler of each catalog. It is complete before any is used.
-type recycling map[*mount]*recycle.Recycler
-
-func (a *App) recyclerOf(m *mount) *recycle.Recycler { return a.recycling[m] }
-
 // checkingClaims is stacked before the source is opened, and so before there is a recycler.
-func (a *App) checkingClaims(m *mount) catalog.Placer {
-	return func(ctx context.Context, p catalog.Placement) (func(), error) { return a.recyclerOf(m).Place(ctx, p) }
+func (m *mount) checkingClaims() catalog.Placer {
+	return func(ctx context.Context, p catalog.Placement) (func(), error) { return m.recycler.Place(ctx, p) }
 }
 
 // keepingDropped gives m its recycler, and returns c with its drops recorded there.
 func (a *App) keepingDropped(m *mount, c catalog.Catalog) catalog.Catalog {
-	if a.recycling == nil {
-		a.recycling = recycling{}
-	}
-	a.recycling[m] = recycle.New(recycle.Options{
+	m.recycler = recycle.New(recycle.Options{
 		Name:       m.name,
 		Location:   m.cfg.Location,
 		Catalog:    c,
@@ -33,7 +25,7 @@ func (a *App) keepingDropped(m *mount, c catalog.Catalog) catalog.Catalog {
 		ReadOnly:   m.cfg.ReadOnly,
 		Neighbours: func(locations []string) (recyclers []*recycle.Recycler) {
 			for _, neighbour := range a.neighbours(m, locations) {
-				recyclers = append(recyclers, a.recyclerOf(neighbour))
+				recyclers = append(recyclers, neighbour.recycler)
 			}
 			return recyclers
 		},
@@ -44,17 +36,13 @@ func (a *App) keepingDropped(m *mount, c catalog.Catalog) catalog.Catalog {
 		MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
 		Log:             m.log,
 	})
-	return a.recyclerOf(m).Keeping()
+	return m.recycler.Keeping()
 }
 
 // startRecyclers comes after every catalog is stacked, since each recycler looks into its neighbours.
 func (a *App) startRecyclers() {
-	for m, r := range a.recycling {
-		a.background.every(a.ledger.Interval(), m.log, "settle drops, and clear what refused writes left", r.Tick)
-		a.background.every(10*a.ledger.Interval(), m.log, "forget old drops", r.Forget)
+	for _, m := range a.mounts {
+		a.background.every(a.ledger.Interval(), m.log, "settle drops, and clear what refused writes left", m.recycler.Tick)
+		a.background.every(10*a.ledger.Interval(), m.log, "forget old drops", m.recycler.Forget)
 	}
-}
-
-func (a *App) droppedHoldings(ctx context.Context, m *mount) ([]catalog.Holding, error) {
-	return a.recyclerOf(m).DroppedHoldings(ctx)
 }

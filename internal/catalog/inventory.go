@@ -11,7 +11,7 @@ import (
 type Inventory interface {
 	// Holding returns the table or view that has a name: the zero Holding if none does.
 	Holding(ctx context.Context, id names.ID) (Holding, error)
-	// Holdings returns every namespace, table and view. It is never a short list, even while others rename.
+	// Holdings returns every namespace, table and view. It is never a short list, even if one is renamed meanwhile.
 	Holdings(ctx context.Context, depth Depth) ([]Holding, error)
 }
 

@@ -18,7 +18,7 @@ type Store interface {
 	// Fold returns the spelling that id shares with every other name of the same object.
 	Fold(id names.ID) names.ID
 
-	// Survey returns all that the store holds, and misses nothing that is renamed meanwhile.
+	// Survey returns all that the store holds, and does not miss what is renamed once meanwhile.
 	Survey(ctx context.Context, depth catalog.Depth) ([]Surveyed, error)
 
 	// Conditional reports whether the source itself checks what w expects as

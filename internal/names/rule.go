@@ -113,3 +113,23 @@ func (r *Rule) showsTable(sourceDB, source string) bool {
 	}
 	return !restricted && r.showsDatabase(sourceDB)
 }
+
+// LocalID returns what the source's table or, with no Name, namespace is called here, whether or not it
+// exists. One whose name a rename has given to another is not visible, so that one's grants cannot apply to it.
+func (r *Rule) LocalID(source ID) (local ID, visible bool) {
+	in := func(scope Scope, name string) (string, bool) {
+		local, visible := scope.Local(name)
+		return local, visible && r.Key(scope.Source(local).Name) == r.Key(name)
+	}
+	local.Namespace = make(Namespace, len(source.Namespace))
+	for i, level := range source.Namespace {
+		if local.Namespace[i], visible = in(r.Namespaces(source.Namespace[:i]), level); !visible {
+			return ID{}, false
+		}
+	}
+	if source.Name == "" {
+		return local, true
+	}
+	local.Name, visible = in(r.Tables(source.Namespace), source.Name)
+	return local, visible
+}

@@ -1,32 +1,13 @@
 package state
 
 import (
-	"database/sql"
-	"errors"
-	"os"
-	"path/filepath"
 	"testing"
-
-	"github.com/pressly/goose/v3"
 )
 
 func TestTheSchemaBeforeRefreshesIsKeptAndMayStillBeUsed(t *testing.T) {
-	dir := t.TempDir()
-	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, old, os.DirFS("migrations/sqlite"), goose.WithTableName("migrations"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, migrateErr := provider.UpTo(t.Context(), 2)
-	_, insertErr := old.ExecContext(t.Context(), addNamespace+`;
+	dir := olderDatabase(t, 2, addNamespace+`;
 		INSERT INTO leases VALUES ('h', 7, NULL);
 		INSERT INTO ledger VALUES ('e', 'c', 'open', 'h', '', 1, 1, '{}')`)
-	if err := errors.Join(migrateErr, insertErr, old.Close()); err != nil {
-		t.Fatal(err)
-	}
 
 	db := mustOpen(t, dir)
 	for _, query := range []string{

@@ -1,13 +1,9 @@
 package state
 
 import (
-	"database/sql"
 	"errors"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"golang.org/x/sync/errgroup"
 )
@@ -18,20 +14,7 @@ func (errand) Kind() string { return "errand" }
 
 func TestRiverJoinsAnOlderDatabaseAndTakesTurnsWithItsWrites(t *testing.T) {
 	const beforeJobs, each = 3, 20
-	dir := t.TempDir()
-	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, old, os.DirFS("migrations/sqlite"), goose.WithTableName("migrations"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, migrateErr := provider.UpTo(t.Context(), beforeJobs)
-	_, insertErr := old.ExecContext(t.Context(), addNamespace)
-	if err := errors.Join(migrateErr, insertErr, old.Close()); err != nil {
-		t.Fatal(err)
-	}
+	dir := olderDatabase(t, beforeJobs, addNamespace)
 
 	for range 2 {
 		db := mustOpen(t, dir)

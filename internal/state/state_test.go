@@ -91,20 +91,7 @@ func TestAFolderInUseIsRefused(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsTheCatalog(t *testing.T) {
-	dir := t.TempDir()
-	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
-	if err != nil {
-		t.Fatal(err)
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, old, os.DirFS("migrations/sqlite"), goose.WithTableName("migrations"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, migrateErr := provider.UpTo(t.Context(), 1)
-	_, insertErr := old.ExecContext(t.Context(), addNamespace)
-	if err := errors.Join(migrateErr, insertErr, old.Close()); err != nil {
-		t.Fatal(err)
-	}
+	dir := olderDatabase(t, 1, addNamespace)
 	q := mustOpen(t, dir).Read()
 	if kept, added := number(t, q, countNamespaces), number(t, q, "SELECT count(*) FROM operations_horizon"); kept != 1 || added != 1 {
 		t.Errorf("%d namespaces and %d horizons after the upgrade, want 1 of each", kept, added)
@@ -166,4 +153,24 @@ func TestAFileThatIsNoDatabaseIsNamedAndKept(t *testing.T) {
 	if got, _ := os.ReadFile(path); string(got) != text {
 		t.Error("the file was changed")
 	}
+}
+
+// olderDatabase returns the folder of a database at an earlier version, with rows in it.
+func olderDatabase(t *testing.T, version int64, rows string) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	old, err := sql.Open("sqlite", filepath.Join(dir, FileName))
+	if err != nil {
+		t.Fatal(err)
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, old, os.DirFS("migrations/sqlite"), goose.WithTableName("migrations"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, migrateErr := provider.UpTo(t.Context(), version)
+	_, insertErr := old.ExecContext(t.Context(), rows)
+	if err := errors.Join(migrateErr, insertErr, old.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }

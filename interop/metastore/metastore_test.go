@@ -24,6 +24,7 @@ func TestMetastore(t *testing.T) {
 			}{
 				{"Conformance", testConformance, true},
 				{"HiveTablesAreLeftAlone", testHiveTablesAreLeftAlone, true},
+				{"Inventory", testInventory, true},
 				{"LongListing", testLongListing, version == rig.Hive3},
 				{"ImpossibleNames", testImpossibleNames, true},
 				{"RecreatedTable", testRecreatedTable, true},

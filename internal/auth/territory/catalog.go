@@ -88,8 +88,8 @@ func (s *site) trespass(ctx context.Context, id names.ID, wanted folder, holder 
 
 // allows is false for a hidden object, which has no name for a grant to cover.
 func (s *site) allows(ctx context.Context, level auth.Level, id names.ID) bool {
-	path, visible := s.localPath(id)
-	return visible && s.Guard.Allows(ctx, level, path...)
+	local, visible := s.Rule.LocalID(id)
+	return visible && s.Guard.Allows(ctx, level, guard.Path(local)...)
 }
 
 // describe names a table only to those who may read it.
@@ -97,23 +97,8 @@ func (s *site) describe(ctx context.Context, id names.ID) string {
 	if !s.allows(ctx, auth.Read, id) {
 		return "a table that the caller may not write"
 	}
-	path, _ := s.localPath(id)
-	return names.Format(slices.Insert(path, 0, s.Name)...) + ", which the caller may not write"
-}
-
-func (s *site) localPath(id names.ID) (path []string, visible bool) {
-	for i, source := range guard.Path(id) {
-		scope := s.Rule.Namespaces(id.Namespace[:i])
-		if i == len(id.Namespace) {
-			scope = s.Rule.Tables(id.Namespace)
-		}
-		local, visible := scope.Local(source)
-		if !visible || s.Rule.Key(scope.Source(local).Name) != s.Rule.Key(source) { // a rename has taken its name
-			return nil, false
-		}
-		path = append(path, local)
-	}
-	return path, true
+	local, _ := s.Rule.LocalID(id)
+	return names.Format(slices.Insert(guard.Path(local), 0, s.Name)...) + ", which the caller may not write"
 }
 
 // A wish is one of the locations of a placement.

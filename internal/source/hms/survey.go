@@ -7,26 +7,25 @@ import (
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/commit"
-	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
-// Survey implements [commit.Store]. A table that is renamed during one pass can
-// slip between two listings, so it lists again until a pass finds nothing new.
+// Survey implements [commit.Store]. A table that is renamed during a pass can slip between two listings,
+// so it lists again until a pass finds nothing new. A busy metastore never gets that far, and there
+// only a table that is renamed during each of the passes can be missed.
 func (s *Source) Survey(ctx context.Context, depth catalog.Depth) ([]commit.Surveyed, error) {
-	const maxPasses = 8
-	ctx = hive.AsItself(ctx) // what a caller cannot see must be found too
+	const maxPasses = 4
 	v := survey{client: s.client, depth: depth, found: map[hive.TableName]commit.Surveyed{}}
 	for pass := range maxPasses {
 		if changed, err := v.pass(ctx); err != nil {
 			return nil, err
 		} else if !changed && pass > 0 {
-			return slices.Collect(maps.Values(v.found)), nil
+			break
 		}
 	}
-	return nil, errs.Unavailable.Errorf("the metastore's tables kept changing through %d listings of them all", maxPasses)
+	return slices.Collect(maps.Values(v.found)), nil
 }
 
 type survey struct {
