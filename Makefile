@@ -26,6 +26,7 @@ interop:
 	go test -tags interop -p 1 -count=1 -timeout 60m ./interop/...
 
 test-full: race
+	go test ./internal/recycle/sim -histories 100
 	LAKEGATE_FULL=1 $(MAKE) interop
 
 bench-storage:

@@ -7,6 +7,8 @@
 // are killed. No file that a live or undroppable table needs may ever be
 // missing, and in the end no garbage may be left.
 //
+// Actors take turns by the fake clock alone, which the race detector cannot see, so it does not run them.
+//
 //	go test ./internal/recycle/sim -histories 2000    # more than usual
 //	go test ./internal/recycle/sim -seed 17 -v        # one, with its trace
 package sim
