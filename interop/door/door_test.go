@@ -30,10 +30,12 @@ func TestHive3(t *testing.T) {
 	m := startMetastore(t, rig.Hive3)
 	m.run(t, "Spark", testSparkAgrees)
 	m.run(t, "Trino", testTrinoAgrees)
-	m.run(t, "Clients", testClients)
 	m.run(t, "Events", testEvents)
 	m.run(t, "Grants", testGrants)
 	m.run(t, "Iceberg", testIceberg)
+	if rig.Full() {
+		m.run(t, "Clients", testClients)
+	}
 }
 
 func TestHive4(t *testing.T) {
@@ -42,9 +44,9 @@ func TestHive4(t *testing.T) {
 	m.run(t, "Spark", testSparkWorks)
 	m.run(t, "PyIceberg", testPyIcebergWorks)
 	m.run(t, "Clients", testClients)
-	m.run(t, "Events", testEvents)
 	m.run(t, "Grants", testGrants)
 	if rig.Full() {
+		m.run(t, "Events", testEvents)
 		m.run(t, "Iceberg", testIceberg)
 		m.run(t, "Trino", testTrinoAgrees)
 	}
