@@ -44,7 +44,7 @@ func (s *HDFSServer) Failover(t testing.TB) {
 	if err := os.Remove(s.readyFile()); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+	if err := s.cmd.Process.Signal(syscall.SIGUSR1); err != nil {
 		t.Fatal(err)
 	}
 	for deadline := time.Now().Add(stopTimeout); s.ready(t.Context()) != nil; time.Sleep(50 * time.Millisecond) {

@@ -94,7 +94,7 @@ public final class Hdfs {
     DataNode.createDataNode(new String[0], conf);
 
     Semaphore failovers = new Semaphore(0);
-    Signal.handle(new Signal("HUP"), signal -> failovers.release());
+    Signal.handle(new Signal("USR1"), signal -> failovers.release()); // A JVM cannot handle HUP under nohup.
     while (true) {
       NameNode active = nodes.get(0);
       if (paired) {
