@@ -135,16 +135,17 @@ func (g guarded) checkWrites() {
 func (g guarded) checkLocations() {
 	const taken = "may not write"
 	mine := wire.String(g.mine)
-	partition := func(value, folder string) wire.Struct {
-		return wire.Args(wire.StringList([]string{value}), mine, wire.String("t"), wire.I32(0), wire.I32(0), wire.Struct(g.storage(folder)), wire.StringMap(nil))
+	partition := func(folder string) wire.Struct {
+		// A number, since Hive 2 casts the values of every table to filter those of one.
+		return wire.Args(wire.StringList([]string{"1"}), mine, wire.String("t"), wire.I32(0), wire.I32(0), wire.Struct(g.storage(folder)), wire.StringMap(nil))
 	}
 	for _, folder := range []string{"apart/secret", "apart/secret/inside", "apart"} {
 		g.refused(taken, "create_table", g.table(g.mine, "u", folder))
 		g.refused(taken, "alter_table", mine, wire.String("t"), g.table(g.mine, "t", folder))
-		g.refused(taken, "add_partition", partition("x", folder))
+		g.refused(taken, "add_partition", partition(folder))
 	}
 	g.refused(taken, "alter_database", mine, databaseAt(g.mine, g.root+"/apart/secret"))
-	g.allowed("add_partition", partition("x", "apart/secret2"))
+	g.allowed("add_partition", partition("apart/secret2"))
 
 	// The row names a folder of the caller's own, and the file another's.
 	file := filepath.Join(strings.TrimPrefix(g.root, "file:"), g.mine, "ice", "v1.metadata.json")
