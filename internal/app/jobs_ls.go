@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
@@ -27,7 +28,7 @@ func (a *App) List(ctx context.Context, name []string, token credential.Secret) 
 	if err != nil {
 		return nil, err
 	}
-	if a.userSessions()[m.name] {
+	if m.cfg.Session == config.UserSession {
 		ctx = catalog.WithUserToken(ctx, token)
 	}
 	path := names.Namespace(name[1:])
@@ -52,7 +53,7 @@ func (m *mount) entryAt(ctx context.Context, path names.Namespace) ([]admin.Entr
 	for _, kind := range []catalog.Kind{catalog.Table, catalog.View} {
 		if err := m.served.Exists(ctx, kind, id); err == nil {
 			return m.entries(strings.ToLower(kind.String()), id.Namespace, []string{id.Name}), nil
-		} else if !absent(err) && !errs.Is(err, errs.Unsupported) {
+		} else if !catalog.Absent(err) && !errs.Is(err, errs.Unsupported) {
 			return nil, err
 		}
 	}
@@ -73,7 +74,7 @@ func (m *mount) entriesIn(ctx context.Context, ns names.Namespace) ([]admin.Entr
 			err = nil // an upstream need not have views
 		}
 	}
-	if absent(err) {
+	if catalog.Absent(err) {
 		return nil, m.errNothingAt(ns)
 	}
 	return slices.Concat(m.entries("namespace", ns, children), m.entries("table", ns, tables), m.entries("view", ns, views.Names)), err

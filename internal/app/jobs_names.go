@@ -23,7 +23,7 @@ func (m *mount) targetsUnder(ctx context.Context, path names.Namespace) ([]jobs.
 	if id, ok := asTable(path); ok {
 		if err := shown.Exists(ctx, catalog.Table, id); err == nil {
 			return []jobs.Target{m.target(id)}, nil
-		} else if !absent(err) {
+		} else if !catalog.Absent(err) {
 			return nil, err
 		}
 	}
@@ -36,9 +36,9 @@ func (m *mount) targetsUnder(ctx context.Context, path names.Namespace) ([]jobs.
 		ns := todo[0]
 		children, tables, err := contentsOf(ctx, shown, features, ns)
 		switch {
-		case absent(err) && len(ns) == len(path):
+		case catalog.Absent(err) && len(ns) == len(path):
 			return nil, m.errNothingAt(path)
-		case absent(err): // dropped since its parent was listed
+		case catalog.Absent(err): // dropped since its parent was listed
 		case err != nil:
 			return nil, err
 		}
@@ -80,10 +80,6 @@ func asTable(path names.Namespace) (names.ID, bool) {
 
 func mayBeNamespace(path names.Namespace, features catalog.Features) bool {
 	return len(path) == 0 || path.Validate("name") == nil && (len(path) == 1 || features.NestedNamespaces)
-}
-
-func absent(err error) bool {
-	return errs.Is(err, errs.NoSuchTable) || errs.Is(err, errs.NoSuchView) || errs.Is(err, errs.NoSuchNamespace)
 }
 
 func (m *mount) errNothingAt(path []string) error {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
 )
 
@@ -25,6 +26,19 @@ func (k Kind) String() string {
 	default:
 		return "Non-Iceberg table"
 	}
+}
+
+// Parse reads the JSON of a view's metadata if k is View, and otherwise of a table's.
+func (k Kind) Parse(data []byte) (iceberg.Metadata, error) {
+	if k == View {
+		return iceberg.ParseView(data)
+	}
+	return iceberg.ParseTable(data)
+}
+
+// Absent reports whether err says that a namespace, table or view does not exist.
+func Absent(err error) bool {
+	return errs.Is(err, errs.NoSuchNamespace) || errs.Is(err, errs.NoSuchTable) || errs.Is(err, errs.NoSuchView)
 }
 
 // Clients match the text of the errors below, so it follows Java Iceberg's.

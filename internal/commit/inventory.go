@@ -119,9 +119,5 @@ func (c *Catalog) lookInto(ctx context.Context, s Surveyed) (_ contents, lasting
 		return contents{}, false, fmt.Errorf("read the metadata file of %s: %w", s.ID, err)
 	}
 	// One broken table must not stop all work on the others. It is taken to own the folder above its metadata.
-	folder := objstore.FolderOf(s.Pointer.Location)
-	if above := objstore.FolderOf(folder); folder == above+"/metadata" {
-		folder = above
-	}
-	return contents{uuid: s.Pointer.UUID, locations: []string{folder}}, false, nil
+	return contents{uuid: s.Pointer.UUID, locations: []string{iceberg.HomeOf(s.Pointer.Location)}}, false, nil
 }

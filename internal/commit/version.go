@@ -84,12 +84,7 @@ func (c *Catalog) read(ctx context.Context, kind catalog.Kind, location string) 
 		return nil, err
 	}
 
-	var m iceberg.Metadata
-	if kind == catalog.View {
-		m, err = iceberg.ParseView(data)
-	} else {
-		m, err = iceberg.ParseTable(data)
-	}
+	m, err := kind.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}

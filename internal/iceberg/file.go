@@ -96,6 +96,11 @@ func nextVersion(prevLocation string) uint64 {
 	return version + 1
 }
 
+// HomeOf guesses the location of the table whose metadata file this is: its folder, less a final "metadata".
+func HomeOf(file string) string {
+	return strings.TrimSuffix(file[:max(0, strings.LastIndexByte(file, '/'))], "/metadata")
+}
+
 // NamedLocations returns each place where m tells writers to put files, by the
 // name of the field or property that says so.
 func NamedLocations(m Metadata) map[string]string {

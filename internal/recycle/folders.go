@@ -84,9 +84,6 @@ func namedLocations(m iceberg.Metadata) []string {
 // metadataFolder is where the next metadata file of m would go.
 func metadataFolder(m iceberg.Metadata) string { return objstore.FolderOf(iceberg.NextFile(m, "", "")) }
 
-// homeOf guesses the location of the table whose metadata file this is.
-func homeOf(file string) string { return strings.TrimSuffix(objstore.FolderOf(file), "/metadata") }
-
 // canonical returns the spelling that a file shares with its aliases.
 func canonical(file string) string {
 	if l, err := objstore.ParseLocation(file); err == nil {

@@ -70,7 +70,7 @@ func (j *job) noteForeign(h header) {
 	const what = "a table or view whose metadata files have another UUID"
 	j.markFile(h.file)
 	j.addOwner(what, false, possibleFolders(h.location))
-	if home := foldersAt(homeOf(h.file)); h.uuid != "" && !slices.ContainsFunc(j.own, home.holds) {
+	if home := foldersAt(iceberg.HomeOf(h.file)); h.uuid != "" && !slices.ContainsFunc(j.own, home.holds) {
 		j.addOwner(what, false, home) // it may have been copied here
 	}
 }

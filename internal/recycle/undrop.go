@@ -33,7 +33,7 @@ func (r *Recycler) DroppedHoldings(ctx context.Context) ([]catalog.Holding, erro
 
 func locationsOf(d dropped.Table) []string {
 	if len(d.Locations) == 0 {
-		return []string{homeOf(d.MetadataLocation)}
+		return []string{iceberg.HomeOf(d.MetadataLocation)}
 	}
 	return d.Locations
 }

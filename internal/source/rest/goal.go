@@ -151,7 +151,7 @@ func (c *Catalog) look(ctx context.Context, kind catalog.Kind, id names.ID) (s s
 	} else {
 		s.loaded, s.metadata, err = c.inspect(ctx, selection{kind: kind, id: id})
 	}
-	if s.exists = err == nil; absent(err) {
+	if s.exists = err == nil; catalog.Absent(err) {
 		err = nil
 	}
 	return s, err

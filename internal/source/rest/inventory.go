@@ -24,7 +24,7 @@ func (c *Catalog) Holding(ctx context.Context, id names.ID) (catalog.Holding, er
 		h := catalog.Holding{ID: id, Kind: kind}
 		if err := c.describe(catalog.WithoutUserToken(ctx), &h); err == nil {
 			return h, nil
-		} else if !absent(err) {
+		} else if !catalog.Absent(err) {
 			return catalog.Holding{}, err
 		}
 	}
@@ -58,7 +58,7 @@ func (c *Catalog) describe(ctx context.Context, h *catalog.Holding) error {
 func (c *Catalog) Holdings(ctx context.Context, _ catalog.Depth) (all []catalog.Holding, err error) {
 	const tries = 8
 	for range tries {
-		if all, err = c.survey(catalog.WithoutUserToken(ctx)); !absent(err) {
+		if all, err = c.survey(catalog.WithoutUserToken(ctx)); !catalog.Absent(err) {
 			return all, err
 		}
 	}
@@ -98,7 +98,7 @@ func (c *Catalog) describeAll(ctx context.Context, holdings []catalog.Holding) e
 				if !iceberg.IsMetadataFile(h.MetadataLocation) {
 					return fmt.Errorf("find where %s lies: %w", nameOf(h.ID), err)
 				}
-				h.Locations = []string{homeOf(h.MetadataLocation)} // one broken table must not stop all work on the others
+				h.Locations = []string{iceberg.HomeOf(h.MetadataLocation)} // one broken table must not stop all work on the others
 			}
 			return nil
 		})

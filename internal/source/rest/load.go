@@ -37,7 +37,7 @@ func (b *loadBody) loaded() catalog.Loaded {
 }
 
 func (b *loadBody) parse(kind catalog.Kind, id names.ID) (iceberg.Metadata, error) {
-	m, err := parse(kind, b.Metadata)
+	m, err := kind.Parse(b.Metadata)
 	if err != nil {
 		return nil, errs.Corrupt.Errorf("the upstream's metadata for %s: %w", id, err)
 	}
@@ -118,14 +118,10 @@ func (c *Catalog) fetch(ctx context.Context, s selection, header http.Header) (*
 		r.query = url.Values{"snapshots": {"refs"}}
 	}
 	reply, err := c.call(ctx, r)
-	if absent(err) { // servers differ in what they name
+	if catalog.Absent(err) { // servers differ in what they name
 		err = s.kind.ErrMissing(s.id)
 	}
 	return &body, reply, err
-}
-
-func absent(err error) bool {
-	return errs.Is(err, errs.NoSuchNamespace) || errs.Is(err, errs.NoSuchTable) || errs.Is(err, errs.NoSuchView)
 }
 
 // Exists implements [catalog.Objects]. Only a yes is taken from HEAD: its 404
@@ -165,12 +161,5 @@ func (c *Catalog) readFile(ctx context.Context, kind catalog.Kind, location stri
 	if err != nil {
 		return nil, err
 	}
-	return parse(kind, data)
-}
-
-func parse(kind catalog.Kind, data []byte) (iceberg.Metadata, error) {
-	if kind == catalog.View {
-		return iceberg.ParseView(data)
-	}
-	return iceberg.ParseTable(data)
+	return kind.Parse(data)
 }

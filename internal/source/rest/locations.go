@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -72,7 +71,7 @@ func (c *Catalog) place(ctx context.Context, id names.ID, locations map[string]s
 // that lakegate may not read, all that it knows is its home.
 func (c *Catalog) locationsIn(ctx context.Context, kind catalog.Kind, file string) (map[string]string, error) {
 	if !c.opts.Confined {
-		return map[string]string{catalog.AdoptedFile: homeOf(file)}, nil
+		return map[string]string{catalog.AdoptedFile: iceberg.HomeOf(file)}, nil
 	}
 	switch m, err := c.readFile(ctx, kind, file); {
 	case errs.Is(err, errs.NotFound), errs.Is(err, errs.TooLarge):
@@ -85,6 +84,3 @@ func (c *Catalog) locationsIn(ctx context.Context, kind catalog.Kind, file strin
 		return named, nil
 	}
 }
-
-// homeOf returns the folder that a table is taken to own if only its metadata file is known.
-func homeOf(file string) string { return strings.TrimSuffix(objstore.FolderOf(file), "/metadata") }
