@@ -121,6 +121,8 @@ func (a *App) route(catalogs map[string]catalog.Catalog) {
 	for pattern, probe := range a.probes() {
 		a.mux.Handle(pattern, probe)
 	}
+	a.access.routes = slices.Concat(a.access.routes, a.browseRoutes(), a.connectRoutes(), a.backupRoutes())
+	a.routeConsole()
 	operator := a.adminHandler()
 	a.mux.Handle("GET /metrics", operator)
 	a.mux.Handle("/admin/", operator)

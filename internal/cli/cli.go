@@ -41,6 +41,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(serveCommand(), statusCommand(), filesCommand(), refreshCommand(), commitsCommand(), storageCommand(), tokenCommand(), versionCommand())
 	root.AddCommand(maintenanceCommands()...)
+	root.AddCommand(doctorCommand(), connectCommand(), backupCommand(), restoreCommand())
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -25,6 +25,7 @@ type Config struct {
 	Cache          Cache              `yaml:"cache"`
 	Limits         Limits             `yaml:"limits"`
 	Log            Log                `yaml:"log"`
+	Tracing        Tracing            `yaml:"tracing"`
 	Security       `yaml:",inline"`
 	Audit          Audit    `yaml:"audit"`
 	Recycler       Recycler `yaml:"recycler"`
@@ -51,13 +52,6 @@ type Cache struct {
 	UnannouncedTTL Duration `yaml:"unannounced_ttl"`
 }
 
-// Limits bound input. Sizes count after decompression.
-type Limits struct {
-	RequestSize       Size `yaml:"request_size"`
-	MetadataSize      Size `yaml:"metadata_size"`
-	ThriftMessageSize Size `yaml:"thrift_message_size"`
-}
-
 // Log says what is logged, and how.
 type Log struct {
 	Level  slog.Level `yaml:"level"`
@@ -82,7 +76,8 @@ func (c *Config) setDefaults() {
 		KeepSettled:   Duration(7 * 24 * time.Hour),
 	}
 	c.Cache = Cache{MaxSize: 512 * MiB, UnannouncedTTL: Duration(30 * time.Second)}
-	c.Limits = Limits{RequestSize: 64 * MiB, MetadataSize: 512 * MiB, ThriftMessageSize: 256 * MiB}
+	c.Limits.setDefaults()
+	c.Tracing.setDefaults()
 	c.Log = Log{Level: slog.LevelInfo, Format: "text"}
 }
 
@@ -164,9 +159,8 @@ func (c *Config) validate(r *report) {
 	c.validateGrants(r)
 	c.validateRecycler(r)
 	positive(r, "cache.unannounced_ttl", c.Cache.UnannouncedTTL)
-	positive(r, "limits.request_size", c.Limits.RequestSize)
-	positive(r, "limits.metadata_size", c.Limits.MetadataSize)
-	positive(r, "limits.thrift_message_size", c.Limits.ThriftMessageSize)
+	c.Limits.validate(r)
+	c.Tracing.validate(r)
 	oneOf(r, "log.format", c.Log.Format, "text", "json")
 }
 

@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func backupCommand() *cobra.Command { return &cobra.Command{Use: "backup", Hidden: true} }

@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func connectCommand() *cobra.Command { return &cobra.Command{Use: "connect", Hidden: true} }

@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func restoreCommand() *cobra.Command { return &cobra.Command{Use: "restore", Hidden: true} }
