@@ -19,6 +19,7 @@ type survey struct {
 	databaseID string
 	hasHive2   bool  // which has no id for its database, and repeats those of events
 	unfit      error // why their events cannot be relied on
+	unproven   bool  // a vendor's listener has yet to write an event
 }
 
 // currentSurvey returns one that was taken since a connection last failed.
@@ -31,7 +32,7 @@ func (f *feed) currentSurvey(ctx context.Context) (*survey, error) {
 
 // surveyIfDue runs beside the barriers, so that a server which is down delays no read. If it fails, so will they.
 func (f *feed) surveyIfDue(ctx context.Context) {
-	if s := f.survey.Load(); s != nil && time.Since(s.taken) >= surveyEvery {
+	if s := f.survey.Load(); s != nil && (time.Since(s.taken) >= surveyEvery || s.unproven && f.hasEvents(ctx)) {
 		_, _ = f.takeSurvey(ctx)
 	}
 }
@@ -45,7 +46,7 @@ func (f *feed) takeSurvey(ctx context.Context) (*survey, error) {
 	var first hive.Profile // of those that name their database
 	for _, p := range profiles {
 		if s.unfit == nil {
-			s.unfit = f.fault(ctx, p)
+			s.unproven, s.unfit = f.fault(ctx, p)
 		}
 		switch {
 		case p.DatabaseID == "":
@@ -61,23 +62,27 @@ func (f *feed) takeSurvey(ctx context.Context) (*survey, error) {
 	return s, nil
 }
 
-// fault says why a server's events cannot be relied on, or returns nil.
-func (f *feed) fault(ctx context.Context, p hive.Profile) error {
+// fault says why a server's events cannot be relied on, if they cannot, and whether a first event would change that.
+func (f *feed) fault(ctx context.Context, p hive.Profile) (unproven bool, _ error) {
 	const listener = "DbNotificationListener"
+	// A vendor's listener has another name, and shows itself by its events.
+	vendors := strings.TrimSpace(p.TransactionalListeners) != ""
 	switch {
 	case p.Err != nil:
-		return fmt.Errorf("%s would not say whether it writes events: %w", p.URI, p.Err)
+		return false, fmt.Errorf("%s would not say whether it writes events: %w", p.URI, p.Err)
 	case strings.Contains(p.TransactionalListeners, listener):
-		return nil
+		return false, nil
 	case strings.Contains(p.PlainListeners, listener):
-		return fmt.Errorf("%s writes an event only after its change, and may lose it: move %s from %s to %s",
+		return false, fmt.Errorf("%s writes an event only after its change, and may lose it: move %s from %s to %s",
 			p.URI, listener, hive.PlainListeners, hive.TransactionalListeners)
-	case strings.TrimSpace(p.TransactionalListeners) != "":
-		// A vendor's listener has another name, and shows itself by its events.
-		if current, err := f.source.CurrentEvent(ctx); err == nil && current > 0 {
-			return nil
-		}
+	case vendors && f.hasEvents(ctx):
+		return false, nil
 	}
-	return fmt.Errorf("%s shows no sign of writing events: set %s=org.apache.hive.hcatalog.listener.%s on it",
+	return vendors, fmt.Errorf("%s shows no sign of writing events: set %s=org.apache.hive.hcatalog.listener.%s on it",
 		p.URI, hive.TransactionalListeners, listener)
+}
+
+func (f *feed) hasEvents(ctx context.Context) bool {
+	current, err := f.source.CurrentEvent(ctx)
+	return err == nil && current > 0
 }

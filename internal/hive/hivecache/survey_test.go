@@ -51,7 +51,6 @@ func TestAVendorsListenerCountsOnceItHasWrittenAnEvent(t *testing.T) {
 		f.wantLoad(f.table(orders), "")
 		f.wantReason("no sign")
 		f.pad(1)
-		time.Sleep(surveyEvery)
 		f.tick()
 		f.wantFeed(1, 0)
 	})
