@@ -24,17 +24,6 @@ type Order struct {
 	Keep      int            // 0 for the default
 }
 
-// Entries is the reply to GET /admin/v1/objects.
-type Entries struct {
-	Entries []Entry `json:"objects"`
-}
-
-// Entry is a catalog, namespace, table or view.
-type Entry struct {
-	Object
-	Kind string `json:"kind"`
-}
-
 // DroppedTables is the reply to GET /admin/v1/dropped, newest first.
 type DroppedTables struct {
 	Tables []DroppedTable `json:"tables"`

@@ -1,9 +1,48 @@
 package admin
 
-// Status is the reply to GET /admin/v1/status. It tells of the replica that answers, and asks no source.
+import "time"
+
+// Status is the reply to GET /admin/v1/status. It tells of the replica that answers.
 type Status struct {
-	Catalogs []CatalogStatus `json:"catalogs"` // in the order of their names
-	Cache    Memory          `json:"cache"`
+	Catalogs    []CatalogStatus `json:"catalogs"` // in the order of their names
+	Cache       Memory          `json:"cache"`
+	Credentials []Credential    `json:"credentials"`
+}
+
+// The states of a source.
+const (
+	SourceUp      = "up"
+	SourceDown    = "down"
+	SourceUnknown = "unknown" // nothing has been asked of it
+)
+
+// Health is how the last call of a catalog's source ended.
+type Health struct {
+	State     string    `json:"state"`
+	Error     string    `json:"error,omitempty"` // while it is down
+	Since     time.Time `json:"since,omitzero"`  // when it was first seen in this state
+	CheckedAt time.Time `json:"checked_at,omitzero"`
+}
+
+// The kinds of credential.
+const (
+	UpstreamCredential    = "upstream"
+	StorageCredential     = "storage"
+	KerberosCredential    = "kerberos"
+	CertificateCredential = "certificate"
+)
+
+// Credential is how one of lakegate's own credentials is doing. Kind and Name tell it from all others.
+type Credential struct {
+	Kind      string    `json:"kind"`
+	Name      string    `json:"name"`
+	Catalog   string    `json:"catalog,omitempty"`   // if it serves only one
+	Usable    bool      `json:"usable"`              // there is one, and it has neither expired nor been rejected
+	ExpiresAt time.Time `json:"expires_at,omitzero"` // absent if it does not expire, or none has been obtained
+	RenewedAt time.Time `json:"renewed_at,omitzero"`
+	Failures  int       `json:"failures"`        // of renewal, since the last success
+	Error     string    `json:"error,omitempty"` // of the last failure, even if a renewal has succeeded since
+	FailedAt  time.Time `json:"failed_at,omitzero"`
 }
 
 // Memory is how full the cache is that all catalogs share.
@@ -19,6 +58,8 @@ type CatalogStatus struct {
 	ReadOnly     bool         `json:"read_only"`
 	ThriftListen string       `json:"thrift_listen"`
 	Cache        *CacheStatus `json:"cache,omitzero"` // only on a metastore
+	Health       Health       `json:"health"`
+	Doubts       *int         `json:"doubts"` // writes that are open or abandoned; null if the ledger cannot be read
 }
 
 // CacheStatus is how a metastore's cache is doing. The counts are since the start.
