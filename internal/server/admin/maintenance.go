@@ -114,7 +114,7 @@ func (m maintainer) list(r *http.Request, _ []string) (any, error) {
 		return nil, err
 	}
 	entries, err := m.keeper.List(r.Context(), name, credential.NewSecret(reply.BearerToken(r)))
-	return Entries{entries}, err
+	return Entries{Entries: entries}, err
 }
 
 func (m maintainer) dropped(r *http.Request, _ []string) (any, error) {
