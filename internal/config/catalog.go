@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"path/filepath"
 	"reflect"
@@ -138,11 +140,8 @@ func (c *Catalog) validateMetastore(r *report, path string) {
 	if len(c.URI) == 0 {
 		r.addf(path+".uri", "is required, such as thrift://localhost:9083")
 	}
-	for _, uri := range c.URI {
-		u, err := url.Parse(uri)
-		if err != nil || strings.TrimSuffix(uri, "/") != "thrift://"+u.Host || u.Hostname() == "" || !isPort(u.Port()) {
-			r.addf(path+".uri", "want thrift://HOST:PORT, got %q", uri)
-		}
+	for i, uri := range c.URI {
+		c.URI[i] = metastoreURI(r, path+".uri", uri)
 	}
 	oneOf(r, path+".transport", c.Transport, "plain", "framed")
 	positive(r, path+".lock_timeout", c.LockTimeout)
@@ -152,6 +151,24 @@ func (c *Catalog) validateMetastore(r *report, path string) {
 	if c.VerifySample < 0 || c.VerifySample > 1 {
 		r.addf(path+".verify_sample", "want a share from 0 to 1, such as 0.01, got %v", c.VerifySample)
 	}
+}
+
+const metastorePort = "9083"
+
+// metastoreURI supplies the scheme and the port where they are left out.
+func metastoreURI(r *report, path, uri string) string {
+	address := strings.TrimRight(strings.TrimPrefix(uri, "thrift://"), "/")
+	u, err := url.Parse("thrift://" + address)
+	switch {
+	case strings.Contains(address, "@"): // and so perhaps a password
+		r.addf(path, "want thrift://HOST:PORT, with no user")
+	case err != nil, u.Host != address, u.Hostname() == "", strings.HasSuffix(address, ":"), !isPort(cmp.Or(u.Port(), metastorePort)),
+		isPort(address), strings.Count(address, ":") > 1 && !strings.HasPrefix(address, "["):
+		r.addf(path, "want thrift://HOST:PORT, got %q", uri)
+	default:
+		return "thrift://" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), metastorePort))
+	}
+	return uri
 }
 
 var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:/`)

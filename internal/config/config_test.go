@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 func mustParse(t *testing.T, text string, flags Flags) *Config {
@@ -81,16 +82,21 @@ func TestEverySpellingOfAFileMeansTheSame(t *testing.T) {
 	t.Setenv("SECONDS_TO_WAIT", "90")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for name, text := range map[string]string{
-		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
-		"byte order mark":  "\ufeff" + sample,
-		"UTF-16":           utf16,
-		"document markers": "---\n" + sample + "...\n",
-		"URIs with commas": strings.Replace(sample, "[thrift://a:1, thrift://b:2]", "thrift://a:1,thrift://b:2", 1),
-		"variable":         strings.Replace(sample, "90s", "${SECONDS_TO_WAIT}s", 1),
-		"file":             strings.Replace(sample, "0123", `"${file:`+secretFile+`}"`, 1),
-		"block scalar":     strings.Replace(sample, "0123", ">-\n      0123", 1),
-		"empty section":    sample + "limits:\n",
-		"merge":            strings.Replace(sample, "    timeout: 90s", "    <<: &slow {timeout: 90s, user: other}", 1),
+		"CRLF":              strings.ReplaceAll(sample, "\n", "\r\n"),
+		"byte order mark":   "\ufeff" + sample,
+		"UTF-16":            utf16,
+		"document markers":  "---\n" + sample + "...\n",
+		"URIs with commas":  strings.Replace(sample, "[thrift://a:1, thrift://b:2]", "thrift://a:1,thrift://b:2", 1),
+		"no scheme":         strings.ReplaceAll(sample, "thrift://", ""),
+		"final slash":       strings.Replace(sample, "a:1", "a:1/", 1),
+		"CR":                strings.ReplaceAll(sample, "\n", "\r"),
+		"tabs, unambiguous": strings.NewReplacer("timeout: 90s", "timeout:\t90s\t# slow\n\t").Replace(sample),
+		"Latin-1 comment":   "# caf\xe9\n" + sample,
+		"variable":          strings.Replace(sample, "90s", "${SECONDS_TO_WAIT}s", 1),
+		"file":              strings.Replace(sample, "0123", `"${file:`+secretFile+`}"`, 1),
+		"block scalar":      strings.Replace(sample, "0123", ">-\n      0123", 1),
+		"empty section":     sample + "limits:\n",
+		"merge":             strings.Replace(sample, "    timeout: 90s", "    <<: &slow {timeout: 90s, user: other}", 1),
 	} {
 		if diff := cmp.Diff(want, mustParse(t, text, Flags{}), cmpopts.EquateComparable(credential.Secret{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
@@ -116,7 +122,10 @@ func TestMistakesNameTheirLineAndKey(t *testing.T) {
 		{text: hms + "transport: http", want: `want plain or framed, got "http"`},
 		{text: hms + "conditional_alter: true\n    send_expected_pointer: false", want: ":7: catalogs.h.send_expected_pointer: cannot be false"},
 		{text: "catalogs:\n  h: {type: hms, location: /x}", want: ":2: catalogs.h.uri: is required"},
-		{text: "catalogs:\n  h: {type: hms, uri: 'a:1'}", want: `want thrift://HOST:PORT, got "a:1"`},
+		{text: "catalogs:\n  h: {type: hms, uri: 'http://a:1'}", want: `want thrift://HOST:PORT, got "http://a:1"`},
+		{text: "catalogs:\n  h: {type: hms, uri: 9083}", want: `want thrift://HOST:PORT, got "9083"`},
+		{text: "catalogs:\n  h: {type: hms, uri: '::1'}", want: `want thrift://HOST:PORT, got "::1"`},
+		{text: "catalogs:\n  h: {type: hms, uri: 'me:hunter2@a'}", want: "want thrift://HOST:PORT, with no user"},
 		{text: "catalogs:\n  h: {type: hms, uri: 'thrift://a:1/db'}", want: ":2: catalogs.h.uri: want thrift://HOST:PORT"},
 		{text: "catalogs:\n  n: {type: native, uri: 'thrift://a:1'}", want: "catalogs.n.uri: applies only to a catalog of type hms"},
 		{text: "catalogs:\n  n:", want: ":2: catalogs.n.type: is required: native or hms"},
@@ -131,17 +140,55 @@ func TestMistakesNameTheirLineAndKey(t *testing.T) {
 		{text: "listen: [a]", want: "listen: want a single value"},
 		{text: "log: {level: loud}", want: "log.level"},
 		{text: "data: ${LAKEGATE_UNSET}", want: ":1: data: the environment variable LAKEGATE_UNSET is not set"},
-		{text: "data: a\ndata: b", want: ":2: not valid YAML"},
+		{text: "data: a\ndata: b", want: `:2: not valid YAML: the key "data" is on line 1 too`},
+		{text: "log:\n\tlevel: info", want: ":2: not valid YAML: this line is indented with a tab"},
+		{text: "log:\n  \tlevel: info", want: ":2: this line is indented with a tab"},
+		{text: "log:\n\u00a0\u00a0level: info", want: ":2: this line has a no-break space"},
+		{text: "data:\u00a0a", want: ":1: the top level: this line has a no-break space"},
+		{text: "data:\u00a0a\nlog: {}", want: ":1: not valid YAML: this line has a no-break space"},
+		{text: "```yaml\ndata: a\n```", want: ":1: not valid YAML: this line is Markdown's"},
+		{text: "data: a\n  listen: b", want: ":1: not valid YAML: this line or the next is indented wrongly"},
+		{text: "\ndata:a", want: ":2: the top level: want keys and values, with a space after each colon"},
+		{text: "data: “a”", want: ":1: data: the value is in curly quotes"},
+		{text: "\ndata: caf\xe9", want: ":2: this is not UTF-8"},
+		{text: "d\x00a\x00", want: ":1: this is not UTF-8"},
 		{text: "data: a\n---\ndata: b", want: ":3: a second YAML document"},
 		{text: "log: &l {<<: *l}", want: "earlier anchor"},
 		{text: "just words", want: "want keys and values"},
 		{flags: Flags{HMS: []string{"thrift://a:1"}}, want: "--location: is required"},
-		{flags: Flags{HMS: []string{"a"}, Location: "/x"}, want: "--hms: want thrift://HOST:PORT"},
+		{flags: Flags{HMS: []string{"a:b"}, Location: "/x"}, want: "--hms: want thrift://HOST:PORT"},
 		{text: hms, flags: Flags{Location: "/x"}, want: "describe every catalog in the file"},
 	} {
 		if _, err := Parse("gate.yaml", []byte(tc.text), tc.flags); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%q with %+v:\n got %v\nwant %s", tc.text, tc.flags, err, tc.want)
 		}
+	}
+}
+
+func TestAMetastoreNeedsOnlyItsHost(t *testing.T) {
+	for given, want := range map[string]string{
+		"hms": "thrift://hms:9083", "thrift://hms/": "thrift://hms:9083", "hms:1": "thrift://hms:1", "[::1]": "thrift://[::1]:9083",
+	} {
+		if got := mustParse(t, "", Flags{HMS: []string{given}, Location: "/x"}).Catalogs["hive"].URI[0]; got != want {
+			t.Errorf("%s was read as %s, want %s", given, got, want)
+		}
+	}
+}
+
+func TestALocationMayBeAPathOrEndInASlash(t *testing.T) {
+	for given, want := range map[string]string{
+		"/srv/lake": "file:///srv/lake/db", "/srv/lake/": "file:///srv/lake/db", "s3://bucket/": "s3://bucket/db", "file:///": "file:///db",
+	} {
+		if got := objstore.Join(mustParse(t, "", Flags{Location: given}).Catalogs["lake"].Location, "db"); got != want {
+			t.Errorf("under %s a namespace goes to %s, want %s", given, got, want)
+		}
+	}
+}
+
+func TestAnEndpointMayEndInASlash(t *testing.T) {
+	c := mustParse(t, "storage: {prefix: s3://b, endpoint: 'http://127.0.0.1:1/', credentials: anonymous}", Flags{})
+	if got := c.Storage[0].Endpoint; got != "http://127.0.0.1:1" {
+		t.Errorf("the endpoint was read as %s", got)
 	}
 }
 

@@ -1,8 +1,8 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -12,11 +12,8 @@ import (
 	"strings"
 
 	"github.com/agext/levenshtein"
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/lakegate/lakegate/internal/credential"
 )
@@ -27,36 +24,17 @@ import (
 // decides how a scalar's text is read, after ${...} has been expanded.
 type decoder struct {
 	*report
+	source  source
 	anchors map[string]ast.Node
 }
 
 // A defaulter is given its defaults before its keys are read.
 type defaulter interface{ setDefaults() }
 
-func decode(r *report, text []byte, into any) {
-	// Windows editors add a byte order mark, and some save UTF-16.
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
-		r.addAtf(0, "%v", err)
-		return
-	}
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")), 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		r.addAtf(syntax.GetToken().Position.Line, "not valid YAML: %s", syntax.GetMessage())
-		return
-	} else if err != nil {
-		r.addAtf(0, "not valid YAML")
-		return
-	}
-
-	d := decoder{report: r, anchors: map[string]ast.Node{}}
-	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
-		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
-	})
-	if len(documents) > 1 {
-		r.addAtf(lineOf(documents[1].Body), "a second YAML document starts here, and there may be only one")
-	} else if len(documents) == 1 {
-		d.value("", documents[0].Body, reflect.ValueOf(into).Elem())
+func decode(r *report, content []byte, into any) {
+	if lines, ok := readSource(r, content); ok {
+		d := decoder{report: r, source: lines, anchors: map[string]ast.Node{}}
+		d.value("", lines.parse(r), reflect.ValueOf(into).Elem())
 	}
 }
 
@@ -132,7 +110,8 @@ func fresh(t reflect.Type) reflect.Value {
 func (d decoder) eachKey(path string, node ast.Node, visit func(path, key string, value ast.Node)) {
 	mapping, ok := node.(*ast.MappingNode)
 	if !ok {
-		d.addf(path, "want keys and values")
+		d.addAtf(lineOf(node), "%s: %s", cmp.Or(path, "the top level"),
+			cmp.Or(d.source.slip(lineOf(node)), "want keys and values, with a space after each colon"))
 		return
 	}
 	for _, entry := range mapping.Values {
@@ -152,6 +131,11 @@ func (d decoder) eachKey(path string, node ast.Node, visit func(path, key string
 		key := entry.Key.GetToken().Value
 		inner := strings.TrimPrefix(path+"."+key, ".")
 		d.lines[inner] = lineOf(entry.Key)
+		// Within braces, indentation means nothing.
+		if cause := d.source.slip(d.lines[inner]); cause != "" && !mapping.IsFlowStyle {
+			d.addAtf(d.lines[inner], "%s", cause)
+			continue
+		}
 		visit(inner, key, entry.Value)
 	}
 }
@@ -205,7 +189,13 @@ func (d decoder) list(path string, node ast.Node, into reflect.Value) {
 	}
 }
 
+var curlyQuoted = regexp.MustCompile(`^(“.*”|‘.*’)$`)
+
 func (d decoder) scalar(path string, node ast.Node, into reflect.Value) {
+	if bare := node.GetToken(); bare.Type == token.StringType && curlyQuoted.MatchString(bare.Value) {
+		d.addf(path, `the value is in curly quotes, which YAML takes for part of it: use "`)
+		return
+	}
 	if block, ok := node.(*ast.LiteralNode); ok {
 		node = block.Value
 	}

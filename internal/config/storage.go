@@ -150,6 +150,7 @@ func (c *Config) validateStorage(r *report) {
 			s.Remote = Remote{}
 			continue
 		}
+		s.Endpoint = strings.TrimRight(s.Endpoint, "/") // engines are given it too
 		checkEndpoint(r, path+".endpoint", s.Endpoint, "https", "http")
 		checkEndpoint(r, path+".sts_endpoint", s.STSEndpoint, "https", "http")
 		checkEndpoint(r, path+".authority_host", s.AuthorityHost, "https")
