@@ -75,26 +75,30 @@ func (d decoder) value(path string, node ast.Node, into reflect.Value) {
 		into.Set(fresh(into.Type().Elem()).Addr())
 		into = into.Elem()
 	}
-	switch into.Addr().Interface().(type) {
-	case *credential.Secret, encoding.TextUnmarshaler:
+	switch {
+	case isScalar(into):
 		d.scalar(path, node, into)
-		return
-	}
-	switch into.Kind() {
-	case reflect.Struct:
+	case into.Kind() == reflect.Struct:
 		d.structure(path, node, into)
-	case reflect.Map:
+	case into.Kind() == reflect.Slice:
+		d.list(path, node, into)
+	default:
 		into.Set(reflect.MakeMap(into.Type()))
 		d.eachKey(path, node, func(path, key string, node ast.Node) {
 			element := fresh(into.Type().Elem())
 			d.value(path, node, element)
 			into.SetMapIndex(reflect.ValueOf(key), element)
 		})
-	case reflect.Slice:
-		d.list(path, node, into)
-	default:
-		d.scalar(path, node, into)
 	}
+}
+
+// isScalar reports whether v is written as one value.
+func isScalar(v reflect.Value) bool {
+	switch v.Addr().Interface().(type) {
+	case *credential.Secret, encoding.TextUnmarshaler:
+		return true
+	}
+	return v.Kind() != reflect.Struct && v.Kind() != reflect.Map && v.Kind() != reflect.Slice
 }
 
 // fresh returns a settable value of type t, with its defaults.
