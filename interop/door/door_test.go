@@ -29,11 +29,11 @@ func TestHive3(t *testing.T) {
 	t.Parallel()
 	m := startMetastore(t, rig.Hive3)
 	m.run(t, "Spark", testSparkAgrees)
-	m.run(t, "Trino", testTrinoAgrees)
 	m.run(t, "Events", testEvents)
 	m.run(t, "Grants", testGrants)
 	m.run(t, "Iceberg", testIceberg)
 	if rig.Full() {
+		m.run(t, "Trino", testTrinoAgrees)
 		m.run(t, "Clients", testClients)
 	}
 }

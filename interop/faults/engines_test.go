@@ -36,7 +36,10 @@ func TestEngines(t *testing.T) {
 }
 
 func testSparkLosesEveryFifthReply(tr *trial) {
-	const inserts = 200
+	inserts := 40
+	if rig.Full() {
+		inserts = 200
+	}
 	tr.do(appending.setup...)
 	gate, proxy := tr.proxied("")
 	spark := rig.SQL(tr.T, "spark", gate.URL, []string{"lake"})

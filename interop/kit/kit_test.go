@@ -18,7 +18,10 @@ import (
 const kitSize = 145
 
 func TestNative(t *testing.T) {
-	checkCatalog(t, func(*testing.T) string { return "type: native" })
+	t.Run("uncached", func(t *testing.T) { checkUncached(t, "type: native") })
+	if rig.Full() { // otherwise the replicas stand for it
+		t.Run("cached", func(t *testing.T) { checkCached(t, "type: native") })
+	}
 }
 
 func TestMetastore(t *testing.T) {
@@ -27,21 +30,21 @@ func TestMetastore(t *testing.T) {
 		versions = append(versions, rig.Hive2, rig.Hive4)
 	}
 	for _, version := range versions {
-		t.Run(version, func(t *testing.T) {
-			checkCatalog(t, func(t *testing.T) string { return "type: hms, uri: " + rig.Metastore(t, version).URI })
-		})
+		fresh := func(t *testing.T) string { return "type: hms, uri: " + rig.Metastore(t, version).URI }
+		t.Run(version+"/cached", func(t *testing.T) { checkCached(t, fresh(t)) })
+		if rig.Full() {
+			t.Run(version+"/uncached", func(t *testing.T) { checkUncached(t, fresh(t)) })
+		}
 	}
 }
 
-// checkCatalog runs the kit with and without the cache. Each run needs a fresh source, whose settings newSource returns.
-func checkCatalog(t *testing.T, newSource func(*testing.T) string) {
-	t.Run("uncached", func(t *testing.T) {
-		runKit(t, newSource(t), "cache: {max_size: 0}").check(t, "")
-	})
-	t.Run("cached", func(t *testing.T) {
-		// That test moves a metadata file away and wants the next load to fail, which it cannot from a cache.
-		runKit(t, newSource(t), "").check(t, "testLoadTableWithMissingMetadataFile")
-	})
+func checkUncached(t *testing.T, source string) {
+	runKit(t, source, "cache: {max_size: 0}").check(t, "")
+}
+
+func checkCached(t *testing.T, source string) {
+	// That test moves a metadata file away and wants the next load to fail, which it cannot from a cache.
+	runKit(t, source, "").check(t, "testLoadTableWithMissingMetadataFile")
 }
 
 func runKit(t *testing.T, source, settings string) report {

@@ -14,7 +14,7 @@ import (
 
 // TestMetastore starts each version once, and gives each test a database of its own there.
 func TestMetastore(t *testing.T) {
-	for _, version := range []string{rig.Hive2, rig.Hive3, rig.Hive4} {
+	for _, version := range append(rig.OneOf(rig.Hive2, rig.Hive4), rig.Hive3) {
 		t.Run(version, func(t *testing.T) {
 			server := rig.Metastore(t, version)
 			for _, test := range []struct {
