@@ -1,6 +1,10 @@
 package app
 
-import "github.com/lakegate/lakegate/internal/server/admin"
+import (
+	"context"
+
+	"github.com/lakegate/lakegate/internal/server/admin"
+)
 
 // Status implements [admin.Gateway].
 func (a *App) Status() admin.Status {
@@ -29,3 +33,6 @@ func (m *mount) cacheStatus() *admin.CacheStatus {
 	}
 	return status
 }
+
+// Probe implements [admin.Gateway].
+func (a *App) Probe(context.Context, string) {}

@@ -46,6 +46,10 @@ type Lease[T any] struct {
 // Value returns the credential.
 func (l *Lease[T]) Value() T { return l.value() }
 
+func (l *Lease[T]) usable() bool {
+	return l != nil && (l.expires.IsZero() || time.Now().Before(l.expires))
+}
+
 // Manager keeps one credential alive. A receiver calls [Manager.Current] before
 // each request. If the server rejects the credential, it calls [Manager.Reject]
 // and tries once more, from Current.
@@ -59,9 +63,10 @@ type Manager[T any] struct {
 	stopped  chan struct{}
 	wanted   chan struct{} // holds a token while receivers wait for next
 
-	mu      sync.Mutex
-	current *Lease[T] // nil before the first success, and after a rejection
-	next    *renewal[T]
+	mu       sync.Mutex
+	current  *Lease[T] // nil before the first success, and after a rejection
+	next     *renewal[T]
+	standing Standing
 }
 
 // renewal is the result of one call of the provider, set before done is closed.
@@ -100,7 +105,7 @@ func (m *Manager[T]) Close() {
 // cancel. Its failure is of kind [errs.Unavailable].
 func (m *Manager[T]) Current(ctx context.Context) (*Lease[T], error) {
 	m.mu.Lock()
-	if l := m.current; l != nil && (l.expires.IsZero() || time.Now().Before(l.expires)) {
+	if l := m.current; l.usable() {
 		m.mu.Unlock()
 		return l, nil
 	}
@@ -221,6 +226,9 @@ func (m *Manager[T]) publish(lease *Lease[T], err error) {
 	defer m.mu.Unlock()
 	if err == nil {
 		m.current = lease
+		m.standing.noteSuccess(lease.expires)
+	} else {
+		m.standing.noteFailure(err)
 	}
 	select {
 	case <-m.wanted:

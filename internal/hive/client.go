@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/health"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
@@ -46,6 +47,7 @@ type Client struct {
 	pool        *pool
 	background  *background
 	delegations *delegations // nil without Kerberos
+	health      *health.Monitor
 	timeout     time.Duration
 	lockTimeout time.Duration
 	user, host  string
@@ -77,6 +79,7 @@ func New(opts Options) (*Client, error) {
 		host:        cmp.Or(host, "unknown"),
 		log:         cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 	}
+	c.health = health.New(c.ping)
 	if k := opts.Kerberos; k != nil {
 		principal := k.Login.Principal()
 		c.user = firstPart(principal)
@@ -114,13 +117,19 @@ type request struct {
 // call sends whichever of the equivalent requests the server has a method
 // for, and returns the body of its reply.
 func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError(c.timeout))
-	defer cancel()
-	once := forms[0].method.access == write
 	user, err := c.Impersonated(ctx)
 	if err != nil {
 		return nil, &NotSentError{err}
 	}
+	reply, err := c.callAs(ctx, user, forms)
+	c.observe(ctx, user, err)
+	return reply, err
+}
+
+func (c *Client) callAs(ctx context.Context, user string, forms []request) (wire.Struct, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError(c.timeout))
+	defer cancel()
+	once := forms[0].method.access == write
 
 	var failures error
 	for range len(c.pool.servers) + 1 { // the first connection may only have been stale
@@ -129,7 +138,7 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 			conn, err = c.borrow(ctx, forms[0].caller, user)
 		}
 		if err != nil {
-			failures = err
+			failures = unreached{err}
 			break
 		}
 		reply, err := conn.callAny(ctx, forms)
@@ -140,6 +149,9 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 		}
 		_, unsent := errors.AsType[*NotSentError](err)
 		failures = fmt.Errorf("%s: %w", conn.server.uri, err)
+		if broken && !errs.Is(err, errs.TooLarge) {
+			failures = unreached{failures}
+		}
 		if once && !unsent {
 			return nil, &UnansweredError{unavailable(forms[0].method, failures)}
 		}

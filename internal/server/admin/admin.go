@@ -35,7 +35,10 @@ type Commits struct {
 
 // Gateway is the running server, as an operator sees it. A name has one part or more, of which the first is a catalog.
 type Gateway interface {
+	// Status asks nothing of any source, and counts no doubts.
 	Status() Status
+	// Probe brings the health of a catalog's source up to date, within a few seconds.
+	Probe(ctx context.Context, catalog string)
 	Files(ctx context.Context, name []string, partition string) (Files, error)
 	Refresh(ctx context.Context, name []string) (Refreshed, error)
 }
@@ -58,12 +61,6 @@ type operator struct {
 	ledger  *ledger.Ledger
 	guard   *guard.Guard
 	log     *slog.Logger
-}
-
-func (o operator) status(r *http.Request, _ []string) (any, error) {
-	status := o.gateway.Status()
-	status.Catalogs = slices.DeleteFunc(status.Catalogs, func(c CatalogStatus) bool { return !o.guard.Sees(r.Context(), c.Name) })
-	return status, nil
 }
 
 func (o operator) files(r *http.Request, name []string) (any, error) {

@@ -8,11 +8,9 @@ import (
 
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/guard"
-	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
-	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
 // Order is a user's request for a job.
@@ -46,21 +44,18 @@ type Undropped struct {
 	MetadataLocation string `json:"metadata_location"`
 }
 
-// Keeper looks after the tables of the running server. For List and Dropped, a name may be empty.
+// Keeper looks after the tables of the running server. For Dropped, a name may be empty.
 type Keeper interface {
 	Order(ctx context.Context, o Order) (jobs.Job, error)
-	// List leaves out what the caller may not see. token is theirs, for a source that judges it.
-	List(ctx context.Context, name []string, token credential.Secret) ([]Entry, error)
 	Dropped(ctx context.Context, name []string) ([]DroppedTable, error)
 	Undrop(ctx context.Context, name []string, uuid string, as []string) (Undropped, error)
 }
 
-// MaintenanceRoutes returns the routes that list tables, start jobs on them, and bring them back.
+// MaintenanceRoutes returns the routes that start jobs on tables, and bring dropped ones back.
 func MaintenanceRoutes(keeper Keeper, g *guard.Guard) []Route {
 	m := maintainer{keeper, g}
 	orphans, expire := Named("older_than"), Named("older_than", "keep")
 	return []Route{
-		{"GET /admin/v1/objects", "list-objects", auth.Read, nil, m.list},
 		{"GET /admin/v1/dropped", "list-dropped", auth.Read, nil, m.dropped},
 		{"POST /admin/v1/undrop", "undrop", auth.Admin, Named("id", "as"), m.undrop},
 		{"POST /admin/v1/check", "check", auth.Read, Named(), m.order(Order{Operation: jobs.Check})},
@@ -96,29 +91,8 @@ func (m maintainer) order(template Order) func(*http.Request, []string) (any, er
 	}
 }
 
-// listed returns the name of a listing, which a grant on any part of it allows.
-func (m maintainer) listed(r *http.Request, operation string) ([]string, error) {
-	if r.URL.RawQuery == "" {
-		return nil, nil
-	}
-	name, err := nameIn(r)
-	if err != nil {
-		return nil, err
-	}
-	return name, m.guard.RequireSome(r.Context(), operation, auth.Read, name...)
-}
-
-func (m maintainer) list(r *http.Request, _ []string) (any, error) {
-	name, err := m.listed(r, "list-objects")
-	if err != nil {
-		return nil, err
-	}
-	entries, err := m.keeper.List(r.Context(), name, credential.NewSecret(reply.BearerToken(r)))
-	return Entries{Entries: entries}, err
-}
-
 func (m maintainer) dropped(r *http.Request, _ []string) (any, error) {
-	name, err := m.listed(r, "list-dropped")
+	name, err := scopeIn(r, m.guard, "list-dropped")
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 )
@@ -44,4 +46,17 @@ func nameIn(r *http.Request, optional ...string) ([]string, error) {
 		return nil, errs.Invalid.Errorf("name: is required")
 	}
 	return names.Parse(query.Get("name"))
+}
+
+// scopeIn is nameIn for a listing, whose name may be empty, and which a grant on any part of that name allows.
+func scopeIn(r *http.Request, g *guard.Guard, operation string, optional ...string) ([]string, error) {
+	query, err := queryOf(r, append([]string{"name"}, optional...)...)
+	if err != nil || !query.Has("name") {
+		return nil, err
+	}
+	name, err := names.Parse(query.Get("name"))
+	if err != nil {
+		return nil, err
+	}
+	return name, g.RequireSome(r.Context(), operation, auth.Read, name...)
 }

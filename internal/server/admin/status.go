@@ -1,6 +1,19 @@
 package admin
 
-import "time"
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/ledger"
+)
+
+// ledgerPatience keeps a state database that hangs from holding up the status, which then says so.
+const ledgerPatience = 3 * time.Second
 
 // Status is the reply to GET /admin/v1/status. It tells of the replica that answers.
 type Status struct {
@@ -81,4 +94,59 @@ type CacheStatus struct {
 	Flushes     int64   `json:"flushes"`
 	Verified    int64   `json:"verified"`
 	Differences int64   `json:"differences"`
+}
+
+func (o operator) status(r *http.Request, _ []string) (any, error) {
+	ctx := r.Context()
+	query, err := queryOf(r, "probe")
+	if err != nil {
+		return nil, err
+	}
+	var asking sync.WaitGroup
+	switch probe := query.Get("probe"); probe {
+	case "true":
+		for _, c := range o.visibleStatus(ctx).Catalogs {
+			asking.Go(func() { o.gateway.Probe(ctx, c.Name) })
+		}
+	case "", "false":
+	default:
+		return nil, errs.Invalid.Errorf("probe: want true or false, got %q", probe)
+	}
+	doubts, err := o.countDoubts(ctx)
+	asking.Wait()
+
+	status := o.visibleStatus(ctx)
+	for i, c := range status.Catalogs {
+		if err == nil {
+			status.Catalogs[i].Doubts = new(doubts[c.Name])
+		}
+	}
+	return status, nil
+}
+
+// visibleStatus shows a credential that serves the whole server only to those who may read all of that.
+func (o operator) visibleStatus(ctx context.Context) Status {
+	status := o.gateway.Status()
+	status.Catalogs = slices.DeleteFunc(status.Catalogs, func(c CatalogStatus) bool { return !o.guard.Sees(ctx, c.Name) })
+	status.Credentials = slices.DeleteFunc(status.Credentials, func(c Credential) bool {
+		if c.Catalog == "" {
+			return !o.guard.Allows(ctx, auth.Read)
+		}
+		return !o.guard.Allows(ctx, auth.Read, c.Catalog)
+	})
+	return status
+}
+
+// countDoubts returns, by catalog, the writes that are still being settled or that wait for an operator.
+func (o operator) countDoubts(ctx context.Context) (map[string]int, error) {
+	ctx, cancel := context.WithTimeout(ctx, ledgerPatience)
+	defer cancel()
+	entries, err := o.ledger.Doubts(ctx)
+	counts := map[string]int{}
+	for _, e := range entries {
+		if e.State == ledger.Open || e.State == ledger.Abandoned {
+			counts[e.Catalog]++
+		}
+	}
+	return counts, err
 }

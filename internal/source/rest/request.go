@@ -97,6 +97,7 @@ func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text
 // exchange sends m, and decodes the reply unless it is a 304 or into is nil.
 func (c *Catalog) exchange(ctx context.Context, m message, into body) (*reply, error) {
 	r, err := c.client.do(ctx, m)
+	c.observe(ctx, err)
 	if err != nil || into == nil || r.status == http.StatusNotModified {
 		return r, err
 	}

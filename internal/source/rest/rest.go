@@ -14,6 +14,7 @@ import (
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/health"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/queue"
@@ -53,6 +54,7 @@ type Options struct {
 type Catalog struct {
 	opts   Options
 	client *client
+	health *health.Monitor
 
 	config      atomic.Pointer[config] // nil until it is first needed
 	configLoads cache.Shared[*config]
@@ -72,7 +74,9 @@ func New(opts Options) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Catalog{opts: opts, client: client}, nil
+	c := &Catalog{opts: opts, client: client}
+	c.health = health.New(c.ping)
+	return c, nil
 }
 
 // Close stops renewing the token, and closes the connections.
