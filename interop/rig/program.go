@@ -2,14 +2,23 @@
 
 package rig
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+)
 
 // Program starts a test's own server through a launcher. The port to listen on follows the given arguments, in which
 // a path must be absolute.
 func Program(t testing.TB, launcher string, args ...string) *Server {
 	t.Helper()
-	s := newServer(t, launcher)
-	s.argv = append(append([]string{launcherPath(t, launcher)}, args...), s.port)
+	return Executable(t, launcherPath(t, launcher), args...)
+}
+
+// Executable is [Program] for a server that needs no launcher.
+func Executable(t testing.TB, path string, args ...string) *Server {
+	t.Helper()
+	s := newServer(t, filepath.Base(path))
+	s.argv = append(append([]string{path}, args...), s.port)
 	s.Start()
 	return s
 }

@@ -47,7 +47,7 @@ func (s *Server) Start() {
 	s.start(s.command(s.argv[0], s.argv[1:]...))
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	for {
+	for began := time.Now(); ; {
 		err := s.ready(ctx)
 		if err == nil {
 			return
@@ -57,7 +57,7 @@ func (s *Server) Start() {
 			s.t.Fatalf("%s ended before it was ready: %v", s.name, s.cmd.ProcessState)
 		case <-ctx.Done():
 			s.t.Fatalf("%s is not ready after %v: %v", s.name, startTimeout, err)
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(min(time.Millisecond+time.Since(began)/50, 50*time.Millisecond)): // so a start can be timed
 		}
 	}
 }

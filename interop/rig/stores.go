@@ -19,11 +19,14 @@ type S3Server struct {
 	RoleARN                      string // a role with all rights, which those keys may assume
 }
 
+// seaweedPorts are the other ports that SeaweedFS takes, as offsets from that of S3.
+var seaweedPorts = []int{1, 2, 3, 10000, 10001, 10002, 10003}
+
 // S3 starts an S3 server that has these buckets.
 func S3(t testing.TB, buckets ...string) *S3Server {
 	t.Helper()
 	s := &S3Server{
-		Server: newServer(t, "SeaweedFS", 1, 2, 3, 10000, 10001, 10002, 10003),
+		Server: newServer(t, "SeaweedFS", seaweedPorts...),
 		Region: "us-east-1", AccessKey: "admin", SecretKey: "adminsecret", RoleARN: "arn:aws:iam::role/vend",
 	}
 	s.argv = []string{launcherPath(t, "s3/run"), s.Dir, s.port}

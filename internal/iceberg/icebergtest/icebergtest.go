@@ -33,25 +33,30 @@ func Definition(columns int) iceberg.TableDefinition {
 // parent, or from nothing if that is 0, to a new snapshot, and then removes
 // snapshots one update at a time, as Java does.
 func AppendJSON(parent, id, sequence int64, removeIDs ...int64) string {
+	return AppendJSONAt(time.UnixMilli(epochMS+sequence), parent, id, sequence, removeIDs...)
+}
+
+// AppendJSONAt is [AppendJSON] with the snapshot's time, which Java wants to be no older than the table.
+func AppendJSONAt(at time.Time, parent, id, sequence int64, removeIDs ...int64) string {
 	expected := "null"
 	if parent != 0 {
 		expected = strconv.FormatInt(parent, 10)
 	}
 	var body strings.Builder
 	fmt.Fprintf(&body, `{"requirements":[{"type":"assert-ref-snapshot-id","ref":"main","snapshot-id":%s}],"updates":[%s`,
-		expected, appendUpdates(parent, id, sequence))
+		expected, appendUpdates(at.UnixMilli(), parent, id, sequence))
 	for _, removed := range removeIDs {
 		fmt.Fprintf(&body, `,{"action":"remove-snapshots","snapshot-ids":[%d]}`, removed)
 	}
 	return body.String() + "]}"
 }
 
-func appendUpdates(parent, id, sequence int64) string {
+func appendUpdates(atMS, parent, id, sequence int64) string {
 	return fmt.Sprintf(`{"action":"add-snapshot","snapshot":%s},`+
-		`{"action":"set-snapshot-ref","ref-name":"main","type":"branch","snapshot-id":%d}`, snapshotJSON(parent, id, sequence), id)
+		`{"action":"set-snapshot-ref","ref-name":"main","type":"branch","snapshot-id":%d}`, snapshotJSON(atMS, parent, id, sequence), id)
 }
 
-func snapshotJSON(parent, id, sequence int64) string {
+func snapshotJSON(atMS, parent, id, sequence int64) string {
 	parentMember := ""
 	if parent != 0 {
 		parentMember = fmt.Sprintf(`"parent-snapshot-id":%d,`, parent)
@@ -62,7 +67,7 @@ func snapshotJSON(parent, id, sequence int64) string {
 		`"total-delete-files":"0","total-position-deletes":"0","total-equality-deletes":"0","engine-version":"4.0.1",`+
 		`"app-id":"local-1700000000000","engine-name":"spark","iceberg-version":"Apache Iceberg 1.10.1"},`+
 		`"manifest-list":"s3://bucket/lake/table/metadata/snap-%[2]d-1-0b1c7a52-3f0e-4d6b-9a57-5c2f8e41d9aa.avro","schema-id":0}`,
-		sequence, id, parentMember, epochMS+sequence, sequence*65536)
+		sequence, id, parentMember, atMS, sequence*65536)
 }
 
 // TableJSON returns a format 2 table whose main branch has had snapshots with
@@ -76,7 +81,7 @@ func TableJSON(location string, columns, snapshots int) []byte {
 	}
 	var added, log []string
 	for id := int64(1); id <= int64(snapshots); id++ {
-		added = append(added, snapshotJSON(id-1, id, id))
+		added = append(added, snapshotJSON(epochMS+id, id-1, id, id))
 		log = append(log, fmt.Sprintf(`{"timestamp-ms":%d,"snapshot-id":%d}`, epochMS+id, id))
 	}
 	filled := strings.NewReplacer(
