@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"strconv"
 	"sync/atomic"
+
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Anonymous is the name of a caller whom the door cannot identify.
@@ -34,18 +36,19 @@ func NewRequest(address string) *Request {
 	return &Request{ID: requestPrefix + strconv.FormatUint(requestCount.Add(1), 10), Address: address, Caller: Caller{Name: Anonymous}}
 }
 
-type requestKey struct{}
+// RequestID lets the layers below cite the request: see [telemetry.RequestKey].
+func (r *Request) RequestID() string { return r.ID }
 
 // WithRequest returns the context of r, which must not change afterwards.
 func WithRequest(ctx context.Context, r *Request) context.Context {
-	return context.WithValue(ctx, requestKey{}, r)
+	return context.WithValue(ctx, telemetry.RequestKey{}, r)
 }
 
 var noRequest = &Request{Caller: Caller{Name: Anonymous}}
 
 // RequestOf returns the request of ctx. Where there is none it is anonymous, so that an oversight grants nothing.
 func RequestOf(ctx context.Context) *Request {
-	if r, ok := ctx.Value(requestKey{}).(*Request); ok {
+	if r, ok := ctx.Value(telemetry.RequestKey{}).(*Request); ok {
 		return r
 	}
 	return noRequest

@@ -22,6 +22,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/health"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Options configure a [Client]. Only URIs is required.
@@ -121,7 +122,9 @@ func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error
 	if err != nil {
 		return nil, &NotSentError{err}
 	}
+	span := telemetry.Start(ctx, "metastore", forms[0].method.Label(), "")
 	reply, err := c.callAs(ctx, user, forms)
+	span.End(OutcomeOf(err))
 	c.observe(ctx, user, err)
 	return reply, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // slowRequest is the time past which a request is logged though it succeeded.
@@ -70,6 +71,11 @@ func (t target) observe(ctx context.Context, op Op, took time.Duration, size int
 	if size > 0 {
 		o.bytes.WithLabelValues(store, string(op), caller).Add(float64(size))
 	}
+	outcome := telemetry.OK
+	if failure != nil {
+		outcome = telemetry.OutcomeOf(failure)
+	}
+	telemetry.Record(ctx, "storage", string(op), t.location, took, outcome)
 	// An absent key is an answer, and a caller may change its mind.
 	failed := failure != nil && failure.Kind != errs.NotFound && !errors.Is(ctx.Err(), context.Canceled)
 	if !failed && took <= slowRequest {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Queries runs SQL, preparing each statement once. The text of a statement
@@ -24,7 +25,10 @@ func (q *Queries) Exec(ctx context.Context, query string, args ...any) (int64, e
 
 // Each runs a query, and calls visit after scanning each row into dest. visit must run no statement.
 func (q *Queries) Each(ctx context.Context, query string, args, dest []any, visit func()) error {
-	return unavailable(q.on.each(ctx, query, args, dest, visit))
+	span := telemetry.Start(ctx, "state", "query", query)
+	err := unavailable(q.on.each(ctx, query, args, dest, visit))
+	span.End(telemetry.OutcomeOf(err))
+	return err
 }
 
 // One runs a query of at most one row, and scans that row into dest.

@@ -5,6 +5,8 @@ package state
 import (
 	"context"
 	"sync"
+
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // DB is an open, migrated database.
@@ -49,14 +51,21 @@ func (db *DB) Read() *Queries { return &db.reads }
 // must reset whatever it sets outside the database, and it must return the
 // first error that a statement gives it.
 func (db *DB) Write(ctx context.Context, change func(*Queries) error) error {
-	return db.engine.write(ctx, synced, change)
+	return db.write(ctx, synced, change)
 }
 
 // WriteLazily is Write for a change that may be undone, whole, by a crash that
 // ends this process too, unless a later Write has changed something. So on
 // SQLite it does not wait for the disk. PostgreSQL can crash alone, and waits.
 func (db *DB) WriteLazily(ctx context.Context, change func(*Queries) error) error {
-	return db.engine.write(ctx, lazy, change)
+	return db.write(ctx, lazy, change)
+}
+
+func (db *DB) write(ctx context.Context, d durability, change func(*Queries) error) error {
+	span := telemetry.Start(ctx, "state", "transaction", "")
+	err := db.engine.write(ctx, d, change)
+	span.End(telemetry.OutcomeOf(err))
+	return err
 }
 
 // Check reports whether the database can be read.

@@ -26,7 +26,7 @@ func (d *Door) Begin(ctx context.Context, operation string) (context.Context, Ca
 	if d == nil {
 		return ctx, Call{}
 	}
-	ctx, c := d.telemetry.begin(ctx, labels{door: Thrift, catalog: d.catalog, operation: operation})
+	ctx, c := d.telemetry.begin(ctx, labels{door: thriftDoor, catalog: d.catalog, operation: operation})
 	if c.span != nil {
 		c.span.SetAttributes(requestIDAttribute.String(RequestID(ctx)))
 	}
@@ -70,7 +70,7 @@ func (c *Call) End(o Outcome) {
 	}
 	if c.span != nil {
 		c.span.SetName(c.labels.operation)
-		c.span.SetAttributes(attribute.String("lakegate.door", string(c.labels.door)), attribute.String("lakegate.catalog", c.labels.catalog))
+		c.span.SetAttributes(attribute.String("lakegate.door", c.labels.door), attribute.String("lakegate.catalog", c.labels.catalog))
 		endSpan(c.span, o)
 	}
 }

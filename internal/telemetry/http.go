@@ -36,14 +36,14 @@ func (t *Telemetry) HTTP(next http.Handler) http.Handler {
 		if t.tracer != nil {
 			ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header))
 		}
-		if ctx, e.call = t.begin(ctx, labels{door: HTTP, operation: Other}); t.tracer != nil {
+		if ctx, e.call = t.begin(ctx, labels{door: httpDoor, operation: Other}); t.tracer != nil {
 			r = r.WithContext(ctx)
 		}
 		next.ServeHTTP(e, r)
 		if e.call.span != nil {
 			e.describe(r)
 		}
-		e.call.End(cmp.Or(e.outcome, outcomeOfStatus(e.status)))
+		e.call.End(cmp.Or(e.outcome, OutcomeOfStatus(e.status)))
 	})
 }
 

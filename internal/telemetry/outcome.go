@@ -67,12 +67,15 @@ func OutcomeOf(err error) Outcome {
 	}
 }
 
-func outcomeOfStatus(status int) Outcome {
+// OutcomeOfStatus returns the outcome that an HTTP status stands for.
+func OutcomeOfStatus(status int) Outcome {
 	switch {
 	case status < http.StatusBadRequest:
 		return OK
 	case status == http.StatusNotFound:
 		return NotFound
+	case status == http.StatusConflict:
+		return Conflict
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return Denied
 	case status == http.StatusTooManyRequests:

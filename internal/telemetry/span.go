@@ -22,8 +22,8 @@ func Start(ctx context.Context, system, operation, subject string) Span {
 }
 
 // Record is [Start] and [Span.End] for a call that has just ended.
-func Record(ctx context.Context, system, operation, subject string, took time.Duration, err error) {
-	startEarlier(ctx, took, system, operation, subject).End(err)
+func Record(ctx context.Context, system, operation, subject string, took time.Duration, o Outcome) {
+	startEarlier(ctx, took, system, operation, subject).End(o)
 }
 
 func startEarlier(ctx context.Context, by time.Duration, system, operation, subject string) Span {
@@ -46,9 +46,9 @@ func (s Span) Propagate(to http.Header) {
 	}
 }
 
-// End ends the span of a call that returned err.
-func (s Span) End(err error) {
+// End ends the span.
+func (s Span) End(o Outcome) {
 	if s.span != nil {
-		endSpan(s.span, OutcomeOf(err))
+		endSpan(s.span, o)
 	}
 }

@@ -15,13 +15,10 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// Protocol is that of a door.
-type Protocol string
-
-// The protocols.
+// The doors.
 const (
-	HTTP   Protocol = "http"
-	Thrift Protocol = "thrift"
+	httpDoor   = "http"
+	thriftDoor = "thrift"
 )
 
 // Other is the operation of a request that was refused before it was routed, or that no table knows.
@@ -29,9 +26,8 @@ const Other = "other"
 
 // Telemetry lives as long as the process, so that no reload resets a counter.
 type Telemetry struct {
-	requests, commits, reloads, shed *prometheus.CounterVec
-	latency                          *prometheus.HistogramVec
-	reloadFailed                     prometheus.Gauge
+	requests, commits *prometheus.CounterVec
+	latency           *prometheus.HistogramVec
 
 	adding sync.Mutex
 	series atomic.Pointer[map[labels]*series] // replaced whole, so that a request takes no lock
@@ -48,45 +44,21 @@ func New(registry prometheus.Registerer) *Telemetry {
 	t := &Telemetry{
 		requests: counter("lakegate_requests_total", "Requests that have been answered.", "door", "catalog", "operation", "outcome"),
 		commits:  counter("lakegate_commits_total", "Commits by clients, by what each client was told.", "catalog", "outcome"),
-		reloads:  counter("lakegate_reloads_total", "Attempts to reload the configuration.", "outcome"),
-		shed:     counter("lakegate_overload_refusals_total", "Requests that were turned away because the server was too busy.", "door"),
 		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "lakegate_request_duration_seconds",
 			Help:    "Time that requests took.",
 			Buckets: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60},
 		}, []string{"door", "catalog", "operation"}),
-		reloadFailed: prometheus.NewGauge(prometheus.GaugeOpts{
-			Name: "lakegate_last_reload_failed", Help: "1 while older settings are in force than the file's.",
-		}),
 	}
 	t.series.Store(&map[labels]*series{})
-	// A series that starts at zero lets rate() see its first event.
-	t.reloads.WithLabelValues("applied")
-	t.reloads.WithLabelValues("refused")
-	t.shed.WithLabelValues(string(HTTP))
-	t.shed.WithLabelValues(string(Thrift))
-	registry.MustRegister(t.requests, t.commits, t.reloads, t.shed, t.latency, t.reloadFailed)
+	registry.MustRegister(t.requests, t.commits, t.latency)
 	return t
 }
 
-// Reloaded counts an attempt to reload the configuration.
-func (t *Telemetry) Reloaded(err error) {
-	outcome, failed := "applied", 0.0
-	if err != nil {
-		outcome, failed = "refused", 1
-	}
-	t.reloads.WithLabelValues(outcome).Inc()
-	t.reloadFailed.Set(failed)
-}
-
-// Shed counts a request that overload turned away.
-func (t *Telemetry) Shed(door Protocol) { t.shed.WithLabelValues(string(door)).Inc() }
-
 // labels are what is known of a request before its outcome.
 type labels struct {
-	door               Protocol
-	catalog, operation string
-	commits            bool
+	door, catalog, operation string
+	commits                  bool
 }
 
 // series holds the metrics of one set of labels, which cost several times more to look up than to move.
@@ -99,9 +71,9 @@ func (t *Telemetry) seriesOf(l labels) *series {
 	if s := (*t.series.Load())[l]; s != nil {
 		return s
 	}
-	s := &series{latency: t.latency.WithLabelValues(string(l.door), l.catalog, l.operation)}
-	for i, o := range outcomes {
-		s.requests[i] = t.requests.WithLabelValues(string(l.door), l.catalog, l.operation, o.label)
+	s := &series{latency: t.latency.WithLabelValues(l.door, l.catalog, l.operation)}
+	for i, o := range outcomes { // all at once, since rate() misses the first event of a series that does not start at zero
+		s.requests[i] = t.requests.WithLabelValues(l.door, l.catalog, l.operation, o.label)
 		if l.commits {
 			s.commits[i] = t.commits.WithLabelValues(l.catalog, o.ofCommit)
 		}

@@ -19,6 +19,7 @@ type call struct {
 	args   wire.Struct // the client's, until toSource has made them the source's
 	naming
 	restriction string // of the caller
+	commits     bool   // to an Iceberg table
 }
 
 func (c *call) answer(ctx context.Context) (wire.Encoded, error) {

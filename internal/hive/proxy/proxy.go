@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/hivecache"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Guard takes over the creates and alters that concern Iceberg.
@@ -38,6 +39,7 @@ type Options struct {
 	ReadOnly error
 	// NoTokens, if not nil, is the answer to every call about the metastore's delegation tokens.
 	NoTokens error
+	Door     *telemetry.Door // nil reports nothing
 	Log      *slog.Logger
 }
 
@@ -77,13 +79,19 @@ func (s *Session) Answer(ctx context.Context, name string, args wire.Struct) (_ 
 		return 0, wire.Encoded{}, false
 	}
 	m, known := hive.LookUp(name)
+	ctx, observed := s.Door.Begin(ctx, m.Label())
 	if !known && (s.ReadOnly != nil || !s.Rule.Transparent()) {
-		return faultReply(hive.UnknownMethod,
-			fmt.Sprintf("Invalid method name: '%s' (lakegate does not know it, so it could get around this catalog's filters, renames or read_only)", name))
+		observed.End(telemetry.Invalid)
+		return faultReply(hive.UnknownMethod, telemetry.Cite(ctx,
+			fmt.Sprintf("Invalid method name: '%s' (lakegate does not know it, so it could get around this catalog's filters, renames or read_only)", name)))
 	}
 	m, args = hive.Simplify(m, args)
 	c := &call{Session: s, method: m, args: args}
 	body, err := c.answer(ctx)
+	if c.commits {
+		observed.Commits()
+	}
+	observed.End(c.outcome(body, err))
 	if err != nil {
 		return c.failure(ctx, err)
 	}
@@ -107,7 +115,7 @@ func (c *call) failure(ctx context.Context, err error) (wire.Kind, wire.Encoded,
 	}
 	inDoubt := errs.Is(err, errs.OutcomeUnknown)
 	if thrown, ok := errors.AsType[*hive.Exception](err); ok && !inDoubt {
-		if reply, ok := c.method.Throw(c.localText(thrown.Message), thrown.Type, hive.Meta); ok {
+		if reply, ok := c.method.Throw(citeIfOurs(ctx, c.localText(thrown.Message)), thrown.Type, hive.Meta); ok {
 			return wire.Reply, wire.Encode(reply), true
 		}
 	}
@@ -121,11 +129,11 @@ func (c *call) failure(ctx context.Context, err error) (wire.Kind, wire.Encoded,
 	if !errs.KindOf(err).Final() {
 		c.Log.WarnContext(ctx, "a Thrift call failed", "method", c.method.Name(), "error", err)
 	}
-	message := "lakegate: " + err.Error()
+	message := ownPrefix + err.Error()
 	if _, unanswered := errors.AsType[*hive.UnansweredError](err); unanswered && !inDoubt {
 		message += "; the write may have been applied"
 	}
-	message = triggers.Replace(message)
+	message = telemetry.Cite(ctx, triggers.Replace(message))
 	if reply, ok := c.method.Throw(message, hive.Meta); ok {
 		return wire.Reply, wire.Encode(reply), true
 	}

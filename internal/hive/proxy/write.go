@@ -57,6 +57,7 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 
 	if w, ok := sent.AsTableWrite(); ok {
 		if taken, err := c.Guard.Write(ctx, w, c.address); taken {
+			c.commits = true
 			return w.Success(), err
 		}
 	}

@@ -37,6 +37,15 @@ func (e *Encoded) add(s Struct) {
 	e.bytes = append(e.bytes, byte(typeStop))
 }
 
+// FirstID returns the id of the first field, or 0 if there is none. In a reply, any other is an exception's.
+func (e Encoded) FirstID() int16 {
+	const header = 3 // a type and an id
+	if len(e.bytes) < header {
+		return 0
+	}
+	return int16(binary.BigEndian.Uint16(e.bytes[1:]))
+}
+
 // Size returns the length in bytes.
 func (e Encoded) Size() int64 { return int64(len(e.bytes)) + e.spool.size }
 

@@ -2,14 +2,21 @@ package admin
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// Metrics exports what status returns. Its labels are as few as the configured catalogs.
+const cachePrefix = "lakegate_cache_"
+
+// Metrics exports what status returns. Its labels are as few as the configured catalogs and credentials.
 func Metrics(status func() Status) prometheus.Collector {
 	return prometheus.CollectorFunc(func(to chan<- prometheus.Metric) {
 		s := status()
-		all := series{to: to}
+		all := series{to: to, prefix: cachePrefix}
 		all.gauge("size_bytes", "About how much memory the cache's entries take.", float64(s.Cache.SizeBytes))
 		all.gauge("max_bytes", "The value of cache.max_size.", float64(s.Cache.MaxBytes))
+		for _, c := range s.Credentials {
+			collectCredential(to, c)
+		}
 		for _, c := range s.Catalogs {
+			source := series{to, "lakegate_source_", prometheus.Labels{"catalog": c.Name}}
+			source.flag("up", "0 while the last call of the catalog's source has failed.", c.Health.State != SourceDown)
 			if c.Cache != nil {
 				collectCache(to, c.Name, c.Cache)
 			}
@@ -17,11 +24,20 @@ func Metrics(status func() Status) prometheus.Collector {
 	})
 }
 
+func collectCredential(to chan<- prometheus.Metric, c Credential) {
+	s := series{to, "lakegate_credential_", prometheus.Labels{"kind": c.Kind, "name": c.Name}}
+	s.flag("usable", "1 while the credential is there, and has neither expired nor been rejected.", c.Usable)
+	s.gauge("renewal_failures", "Failed renewals since the last that succeeded.", float64(c.Failures))
+	if !c.ExpiresAt.IsZero() {
+		s.gauge("expiry_timestamp_seconds", "When the credential expires.", float64(c.ExpiresAt.Unix()))
+	}
+}
+
 func collectCache(to chan<- prometheus.Metric, catalog string, c *CacheStatus) {
 	for result, n := range map[string]int64{"hit": c.Hits, "miss": c.Misses, "bypassed": c.Bypassed} {
-		series{to, prometheus.Labels{"catalog": catalog, "result": result}}.counter("reads_total", "Reads of a metastore that could be cached.", n)
+		series{to, cachePrefix, prometheus.Labels{"catalog": catalog, "result": result}}.counter("reads_total", "Reads of a metastore that could be cached.", n)
 	}
-	s := series{to, prometheus.Labels{"catalog": catalog}}
+	s := series{to, cachePrefix, prometheus.Labels{"catalog": catalog}}
 	s.counter("flushes_total", "Fresh starts after events were missed.", c.Flushes)
 	s.counter("verified_total", "Hits that were read again from the metastore.", c.Verified)
 	s.counter("differences_total", "Verified hits that differed, with no event to say so.", c.Differences)
@@ -36,11 +52,12 @@ func collectCache(to chan<- prometheus.Metric, catalog string, c *CacheStatus) {
 
 type series struct {
 	to     chan<- prometheus.Metric
+	prefix string
 	labels prometheus.Labels
 }
 
 func (s series) send(name, help string, typ prometheus.ValueType, value float64) {
-	s.to <- prometheus.MustNewConstMetric(prometheus.NewDesc("lakegate_cache_"+name, help, nil, s.labels), typ, value)
+	s.to <- prometheus.MustNewConstMetric(prometheus.NewDesc(s.prefix+name, help, nil, s.labels), typ, value)
 }
 
 func (s series) counter(name, help string, n int64) {

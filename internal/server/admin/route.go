@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/auth/guard"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/server/reply"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Route is one endpoint, with the grant that it needs. Any but a GET is a write, and is audited.
@@ -42,6 +43,7 @@ func New(routes []Route, g *guard.Guard, log *slog.Logger) http.Handler {
 			panic("admin: no level for " + route.Pattern)
 		}
 		mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) {
+			telemetry.Name(w, route.Operation)
 			body, err := route.serve(r, g)
 			if err != nil {
 				reply.Error(w, r, log, err)

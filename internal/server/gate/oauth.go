@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/auth/token"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/server/reply"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 const (
@@ -50,6 +51,7 @@ const (
 )
 
 func (g *Gate) serveToken(w http.ResponseWriter, r *http.Request) {
+	telemetry.Name(w, "issue-token")
 	if r.Method != http.MethodPost {
 		reply.MethodNotAllowed(w, r, []string{http.MethodPost})
 		return
@@ -65,14 +67,24 @@ func (g *Gate) serveToken(w http.ResponseWriter, r *http.Request) {
 	g.Refused(r.Context(), "issue-token", g.naming(r, err))
 	switch refusal, ok := errors.AsType[*OAuthError](err); {
 	case !ok:
-		g.Log.ErrorContext(r.Context(), "a token could not be issued", "request_id", auth.RequestOf(r.Context()).ID, "error", err)
-		reply.JSON(w, http.StatusServiceUnavailable, OAuthError{unavailable, err.Error()})
+		g.Log.ErrorContext(r.Context(), "a token could not be issued", "error", err)
+		refuseToken(w, r, http.StatusServiceUnavailable, &OAuthError{unavailable, telemetry.Cite(r.Context(), err.Error())})
 	case refusal.Code == invalidClient:
-		w.Header().Set("WWW-Authenticate", `Basic realm="lakegate"`)
-		reply.JSON(w, http.StatusUnauthorized, refusal)
+		if !fromBrowser(r) { // which would put a password dialog of its own over the console
+			w.Header().Set("WWW-Authenticate", `Basic realm="lakegate"`)
+		}
+		refuseToken(w, r, http.StatusUnauthorized, refusal)
 	default:
-		reply.JSON(w, http.StatusBadRequest, refusal)
+		refuseToken(w, r, http.StatusBadRequest, refusal)
 	}
+}
+
+func refuseToken(w http.ResponseWriter, r *http.Request, status int, refusal *OAuthError) {
+	reply.JSON(w, status, struct {
+		Code        string `json:"error"`
+		Description string `json:"error_description"`
+		RequestID   string `json:"request_id"`
+	}{refusal.Code, refusal.Description, auth.RequestOf(r.Context()).ID})
 }
 
 // naming adds the client to err, if it is one of ours. Any other ID may be a secret in the wrong place.

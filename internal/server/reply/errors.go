@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // failure is how the protocol words one kind of error.
@@ -64,34 +65,45 @@ func Error(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) 
 	if kind == errs.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if kind == errs.Throttled {
+		w.Header().Set("Retry-After", "1")
+	}
+	telemetry.Fails(w, err)
 	level := slog.LevelDebug
 	hungUp := errors.Is(err, context.Canceled) && kind != errs.OutcomeUnknown
 	if f.status >= http.StatusInternalServerError && !hungUp {
 		level = slog.LevelError
 	}
 	log.Log(r.Context(), level, "request failed", "method", r.Method, "path", r.URL.EscapedPath(), "status", f.status, "error", err)
-	writeError(w, f, err.Error())
+	writeError(w, r, f, err.Error())
 }
 
 // MethodNotAllowed refuses a request whose path takes only the allowed methods.
 func MethodNotAllowed(w http.ResponseWriter, r *http.Request, allowed []string) {
 	list := strings.Join(allowed, ", ")
 	w.Header().Set("Allow", list)
-	writeError(w, failure{http.StatusMethodNotAllowed, failures[errs.Unsupported].name},
+	writeError(w, r, failure{http.StatusMethodNotAllowed, failures[errs.Unsupported].name},
 		fmt.Sprintf("%s takes %s, not %s", r.URL.EscapedPath(), list, r.Method))
 }
 
 // ErrorBody is the body of every error.
 type ErrorBody struct {
 	Error struct {
-		Message string `json:"message"`
-		Type    string `json:"type"`
-		Code    int    `json:"code"`
+		Message   string `json:"message"`
+		Type      string `json:"type"`
+		Code      int    `json:"code"`
+		RequestID string `json:"request_id,omitempty"`
 	} `json:"error"`
 }
 
-func writeError(w http.ResponseWriter, f failure, message string) {
+// writeError leaves the text of a 4xx as it is, since clients match on it. Engines
+// show only the message, so that of a 5xx, which an operator must look up, cites the request.
+func writeError(w http.ResponseWriter, r *http.Request, f failure, message string) {
+	if f.status >= http.StatusInternalServerError {
+		message = telemetry.Cite(r.Context(), message)
+	}
 	var body ErrorBody
 	body.Error.Message, body.Error.Type, body.Error.Code = message, f.name, f.status
+	body.Error.RequestID = telemetry.RequestID(r.Context())
 	JSON(w, f.status, body)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/server/reply"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Options configure the handler.
@@ -42,7 +43,11 @@ func New(opts Options) http.Handler {
 	s := &server{Options: opts, mux: http.NewServeMux()}
 	s.mux.Handle(configEndpoint, s.adapt(s.config))
 	for _, r := range routes {
+		commits := strings.HasPrefix(r.operation, "commit-")
 		s.mux.Handle(r.endpoint, s.adapt(func(c *call) error {
+			if telemetry.Name(c.w, r.operation); commits {
+				telemetry.Commits(c.w)
+			}
 			if err := s.resolve(c); err != nil {
 				return err
 			}
@@ -105,6 +110,7 @@ func (s *server) enter(c *call, name string) error {
 	if c.catalog = s.Catalogs[name]; c.catalog == nil {
 		return errs.NoSuchCatalog.Errorf("Catalog does not exist: %s (this server has %s)", name, s.catalogNames())
 	}
+	telemetry.In(c.w, name)
 	if s.UserSessions[name] {
 		c.r = c.r.WithContext(catalog.WithUserToken(c.ctx(), credential.NewSecret(reply.BearerToken(c.r))))
 	}
@@ -116,6 +122,7 @@ func (s *server) catalogNames() string {
 }
 
 func (s *server) config(c *call) error {
+	telemetry.Name(c.w, "config")
 	query, err := c.query()
 	if err != nil {
 		return err

@@ -15,37 +15,38 @@ const (
 // routes is what is served, and what /v1/config advertises. An endpoint, as
 // the spec writes it, is also a pattern for [http.ServeMux].
 var routes = []struct {
-	endpoint string
-	handle   handler
+	endpoint  string
+	operation string // in metrics and traces
+	handle    handler
 }{
-	{"GET /v1/{prefix}/namespaces", listNamespaces},
-	{"POST /v1/{prefix}/namespaces", createNamespace},
-	{"GET /v1/{prefix}/namespaces/{namespace}", loadNamespace},
-	{"HEAD /v1/{prefix}/namespaces/{namespace}", namespaceExists},
-	{"DELETE /v1/{prefix}/namespaces/{namespace}", dropNamespace},
-	{"POST /v1/{prefix}/namespaces/{namespace}/properties", updateNamespace},
+	{"GET /v1/{prefix}/namespaces", "list-namespaces", listNamespaces},
+	{"POST /v1/{prefix}/namespaces", "create-namespace", createNamespace},
+	{"GET /v1/{prefix}/namespaces/{namespace}", "load-namespace", loadNamespace},
+	{"HEAD /v1/{prefix}/namespaces/{namespace}", "namespace-exists", namespaceExists},
+	{"DELETE /v1/{prefix}/namespaces/{namespace}", "drop-namespace", dropNamespace},
+	{"POST /v1/{prefix}/namespaces/{namespace}/properties", "update-namespace", updateNamespace},
 
-	{"GET /v1/{prefix}/namespaces/{namespace}/tables", list(catalog.Table)},
-	{"POST /v1/{prefix}/namespaces/{namespace}/tables", delegating(createTable)},
-	{"GET /v1/{prefix}/namespaces/{namespace}/tables/{table}", delegating(loadTable)},
-	{"HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}", exists(catalog.Table)},
-	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}", commitTable},
-	{"DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}", dropTable},
-	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister", unregisterTable},
-	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics", reportMetrics},
-	{credentialsEndpoint, loadCredentials},
-	{"POST /v1/{prefix}/namespaces/{namespace}/register", delegating(register(catalog.Table))},
-	{"POST /v1/{prefix}/tables/rename", rename(catalog.Table)},
-	{transactionEndpoint, commitTransaction},
+	{"GET /v1/{prefix}/namespaces/{namespace}/tables", "list-tables", list(catalog.Table)},
+	{"POST /v1/{prefix}/namespaces/{namespace}/tables", "create-table", delegating(createTable)},
+	{"GET /v1/{prefix}/namespaces/{namespace}/tables/{table}", "load-table", delegating(loadTable)},
+	{"HEAD /v1/{prefix}/namespaces/{namespace}/tables/{table}", "table-exists", exists(catalog.Table)},
+	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}", "commit-table", commitTable},
+	{"DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}", "drop-table", dropTable},
+	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister", "unregister-table", unregisterTable},
+	{"POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics", "report-metrics", reportMetrics},
+	{credentialsEndpoint, "load-credentials", loadCredentials},
+	{"POST /v1/{prefix}/namespaces/{namespace}/register", "register-table", delegating(register(catalog.Table))},
+	{"POST /v1/{prefix}/tables/rename", "rename-table", rename(catalog.Table)},
+	{transactionEndpoint, "commit-transaction", commitTransaction},
 
-	{"GET /v1/{prefix}/namespaces/{namespace}/views", list(catalog.View)},
-	{"POST /v1/{prefix}/namespaces/{namespace}/views", createView},
-	{"GET /v1/{prefix}/namespaces/{namespace}/views/{view}", loadView},
-	{"HEAD /v1/{prefix}/namespaces/{namespace}/views/{view}", exists(catalog.View)},
-	{"POST /v1/{prefix}/namespaces/{namespace}/views/{view}", commitView},
-	{"DELETE /v1/{prefix}/namespaces/{namespace}/views/{view}", dropView},
-	{"POST /v1/{prefix}/namespaces/{namespace}/register-view", register(catalog.View)},
-	{"POST /v1/{prefix}/views/rename", rename(catalog.View)},
+	{"GET /v1/{prefix}/namespaces/{namespace}/views", "list-views", list(catalog.View)},
+	{"POST /v1/{prefix}/namespaces/{namespace}/views", "create-view", createView},
+	{"GET /v1/{prefix}/namespaces/{namespace}/views/{view}", "load-view", loadView},
+	{"HEAD /v1/{prefix}/namespaces/{namespace}/views/{view}", "view-exists", exists(catalog.View)},
+	{"POST /v1/{prefix}/namespaces/{namespace}/views/{view}", "commit-view", commitView},
+	{"DELETE /v1/{prefix}/namespaces/{namespace}/views/{view}", "drop-view", dropView},
+	{"POST /v1/{prefix}/namespaces/{namespace}/register-view", "register-view", register(catalog.View)},
+	{"POST /v1/{prefix}/views/rename", "rename-view", rename(catalog.View)},
 }
 
 // endpoints lists what a catalog serves in full. A transaction of one table is

@@ -17,6 +17,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/objstore/transport"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // client speaks HTTP to the upstream. It follows no redirect, and sends a write
@@ -172,10 +173,14 @@ func (c *client) roundTrip(ctx context.Context, m message, token string) (*reply
 			pool.CloseIdleConnections()
 		}
 	}()
+	span := telemetry.Start(ctx, "upstream", m.method, req.URL.Path)
+	span.Propagate(req.Header)
 	resp, err := pool.Do(req)
 	if err != nil {
+		span.End(telemetry.Unavailable)
 		return nil, err
 	}
+	defer span.End(telemetry.OutcomeOfStatus(resp.StatusCode))
 	defer resp.Body.Close()
 
 	r := &reply{status: resp.StatusCode, etag: resp.Header.Get("Etag"), pool: pool}
