@@ -30,21 +30,16 @@ func Main() int {
 
 // Run runs one command line, and returns its exit status.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	parsed := false
-	root := &cobra.Command{
-		Use:              "lakegate",
-		Short:            "A gateway that serves Iceberg tables from its own catalog, Hive Metastores and other REST catalogs",
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
+	root, parsed := rootCommand(), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()) // cobra checks them only later
+		parsed = err == nil
+		return err
 	}
-	root.AddCommand(serveCommand(), statusCommand(), filesCommand(), refreshCommand(), commitsCommand(), storageCommand(), tokenCommand(), versionCommand())
-	root.AddCommand(maintenanceCommands()...)
-	root.AddCommand(doctorCommand(), connectCommand(), backupCommand(), restoreCommand())
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletion(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {

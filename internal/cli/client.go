@@ -56,6 +56,18 @@ func (c *client) call(ctx context.Context, method, path string, into any) error 
 	return decodeReply(resp, into)
 }
 
+// show makes one call, and prints its reply.
+func show[Reply any](cmd *cobra.Command, c *client, method, path string, text func(io.Writer, Reply) error) error {
+	var reply Reply
+	if err := c.call(cmd.Context(), method, path, &reply); err != nil {
+		return err
+	}
+	if c.json {
+		return printJSON(cmd.OutOrStdout(), reply)
+	}
+	return text(cmd.OutOrStdout(), reply)
+}
+
 // open sends a request with no body to the admin API, and returns a 200 reply for the caller to read and close.
 func (c *client) open(ctx context.Context, method, path string) (*http.Response, error) {
 	req, err := c.request(ctx, method, "/admin/v1/"+path, nil)

@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
 
@@ -48,7 +48,9 @@ func commitsCommand() *cobra.Command {
 
 No table or file changes. lakegate stops watching for the write, and if it was
 a drop, lets the name be used again.`,
-		Args: cobra.ExactArgs(1),
+		Example:           `  lakegate commits close 0199c82c-c000-7c4e-9d3a-5b1f0e6a2d47`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var closed admin.Commit
 			if err := c.call(cmd.Context(), http.MethodPost, "commits/"+url.PathEscape(args[0])+"/close", &closed); err != nil {
@@ -68,11 +70,10 @@ func printCommits(out io.Writer, commits ...admin.Commit) error {
 		_, err := fmt.Fprintln(out, "No write is in doubt.")
 		return err
 	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "ID\tSTATE\tAGE\tOPERATION\tCATALOG\tNAME\tEVIDENCE")
+	t := newTable(out, "ID", "STATE", "AGE", "OPERATION", "CATALOG", "NAME", "EVIDENCE")
 	for _, c := range commits {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", c.ID, c.State, time.Duration(c.AgeSeconds)*time.Second,
-			c.Operation, c.Catalog, printable(strings.Join(c.Names, ", ")), printable(c.Evidence))
+		t.add(c.ID, c.State, (time.Duration(c.AgeSeconds) * time.Second).String(), c.Operation, c.Catalog, strings.Join(c.Names, ", "), c.Evidence)
+		t.paint(1, map[ledger.State]style{ledger.Open: yellow, ledger.Abandoned: red}[ledger.State(c.State)])
 	}
-	return w.Flush()
+	return t.flush()
 }

@@ -28,7 +28,8 @@ dot. A file that was written straight to storage shows within
 cache.unannounced_ttl, or after 'lakegate refresh'.`,
 		Example: `  lakegate files hive.sales.orders
   lakegate files hive.sales.visits --partition day=1/city=x`,
-		Args: cobra.ExactArgs(1),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query, err := nameQuery(args[0])
 			if err != nil {

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,8 @@ import (
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
+
+const exampleJob = "0199c82c-c000-7c4e-9d3a-5b1f0e6a2d47"
 
 func jobsCommand() *cobra.Command {
 	var c client
@@ -33,6 +34,8 @@ unfinished, and the latest others.
   cancelling  stopping between batches, for good; then it is cancelled
   done        each table was done, or skipped for a reason
   failed      a table stopped or failed: 'lakegate jobs show' says why`,
+		Example: `  lakegate jobs
+  lakegate jobs --limit 100 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if limit < 0 {
@@ -88,7 +91,9 @@ func (c *client) showJobCommand() *cobra.Command {
 
 A file that is still "deleting" in a finished job was in a batch whose answer was
 lost with its process. If it was still there afterwards, it is listed again.`,
-		Args: cobra.ExactArgs(1),
+		Example:           "  lakegate jobs show " + exampleJob + " --wait",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var job jobs.Job
 			if err := c.call(cmd.Context(), http.MethodGet, jobPath(args[0]), &job); err != nil {
@@ -112,9 +117,11 @@ lost with its process. If it was still there afterwards, it is listed again.`,
 
 func (c *client) steerJobCommand(verb, short string) *cobra.Command {
 	return &cobra.Command{
-		Use:   verb + " ID",
-		Short: short,
-		Args:  cobra.ExactArgs(1),
+		Use:               verb + " ID",
+		Short:             short,
+		Example:           "  lakegate jobs " + verb + " " + exampleJob,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var job jobs.Job
 			if err := c.call(cmd.Context(), http.MethodPost, jobPath(args[0])+"/"+verb, &job); err != nil {
@@ -133,15 +140,17 @@ func printJobs(out io.Writer, list ...jobs.Job) error {
 		_, err := fmt.Fprintln(out, "There are no jobs.")
 		return err
 	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "ID\tSTATE\tSTARTED\tOPERATION\tNAME\tBY\tTABLES\tFILES\tSIZE")
+	t := newTable(out, "ID", "STATE", "STARTED", "OPERATION", "NAME", "BY", "TABLES", "FILES", "SIZE")
 	for _, j := range list {
 		operation := string(j.Operation)
 		if !j.Apply && j.Operation != jobs.Check {
 			operation += " (report)"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%d/%d\t%d\t%s\n", j.ID, j.State, j.Created.Format(time.RFC3339), operation,
-			printable(j.Name), printable(cmp.Or(j.By, "-")), j.Ended, j.Tasks, j.Files, bytesOf(j.Bytes))
+		t.add(j.ID, string(j.State), j.Created.Format(time.RFC3339), operation, j.Name, cmp.Or(j.By, "-"),
+			fmt.Sprintf("%d/%d", j.Ended, j.Tasks), fmt.Sprint(j.Files), bytesOf(j.Bytes))
+		if j.State == jobs.Failed {
+			t.paint(1, red)
+		}
 	}
-	return w.Flush()
+	return t.flush()
 }

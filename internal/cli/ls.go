@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
-	"text/tabwriter"
+	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,20 +26,27 @@ With --dropped, list the dropped tables at any depth under NAME, newest first.
 		Example: `  lakegate ls
   lakegate ls lake.sales
   lakegate ls lake --dropped`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var suffix string
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: c.completeName,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			name, query := "", url.Values{}
 			if len(args) > 0 {
-				query, err := nameQuery(args[0])
-				if err != nil {
+				name = args[0]
+				if query, err = nameQuery(name); err != nil {
 					return err
 				}
-				suffix = "?" + query.Encode()
 			}
 			if dropped {
-				return show(cmd, &c, http.MethodGet, "dropped"+suffix, printDropped)
+				return show(cmd, &c, http.MethodGet, "dropped?"+query.Encode(), printDropped)
 			}
-			return show(cmd, &c, http.MethodGet, "objects"+suffix, printEntries)
+			entries, err := c.list(cmd.Context(), name)
+			if err != nil {
+				return err
+			}
+			if c.json {
+				return printJSON(cmd.OutOrStdout(), admin.Entries{Entries: entries, Total: len(entries)})
+			}
+			return printEntries(cmd.OutOrStdout(), entries)
 		},
 	}
 	c.addFlags(cmd)
@@ -46,24 +54,34 @@ With --dropped, list the dropped tables at any depth under NAME, newest first.
 	return cmd
 }
 
-// show makes one call, and prints its reply.
-func show[Reply any](cmd *cobra.Command, c *client, method, path string, text func(io.Writer, Reply) error) error {
-	var reply Reply
-	if err := c.call(cmd.Context(), method, path, &reply); err != nil {
-		return err
+// listPage is how many entries one call asks for.
+const listPage = "5000"
+
+// list returns all that is directly in a catalog or namespace, or with no name the catalogs.
+func (c *client) list(ctx context.Context, name string) (entries []admin.Entry, _ error) {
+	query := url.Values{"limit": {listPage}}
+	if name != "" {
+		query.Set("name", name)
 	}
-	if c.json {
-		return printJSON(cmd.OutOrStdout(), reply)
+	for {
+		var page admin.Entries
+		if err := c.call(ctx, http.MethodGet, "objects?"+query.Encode(), &page); err != nil {
+			return nil, err
+		}
+		if entries = append(entries, page.Entries...); page.Next == "" {
+			return entries, nil
+		}
+		query.Set("after", page.Next)
 	}
-	return text(cmd.OutOrStdout(), reply)
 }
 
-func printEntries(out io.Writer, list admin.Entries) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	for _, e := range list.Entries {
-		fmt.Fprintf(w, "%s\t%s\n", e.Kind, printable(e.Name))
+func printEntries(out io.Writer, entries []admin.Entry) error {
+	t := newTable(out)
+	for _, e := range entries {
+		t.add(e.Kind, e.Name)
+		t.paint(0, faint)
 	}
-	return w.Flush()
+	return t.flush()
 }
 
 func printDropped(out io.Writer, list admin.DroppedTables) error {
@@ -71,15 +89,13 @@ func printDropped(out io.Writer, list admin.DroppedTables) error {
 		_, err := fmt.Fprintln(out, "No dropped table is kept.")
 		return err
 	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "NAME\tID\tSTATE\tDROPPED\tKEPT UNTIL\tTHEN")
-	for _, t := range list.Tables {
+	t := newTable(out, "NAME", "ID", "STATE", "DROPPED", "KEPT UNTIL", "THEN")
+	for _, d := range list.Tables {
 		then := "forgotten"
-		if t.Purge {
+		if d.Purge {
 			then = "purged"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", printable(t.Name), printable(t.UUID), t.State,
-			t.DroppedAt.Format(time.RFC3339), t.KeptUntil.Format(time.RFC3339), then)
+		t.add(d.Name, d.UUID, d.State, d.DroppedAt.Format(time.RFC3339), d.KeptUntil.Format(time.RFC3339), then)
 	}
-	return w.Flush()
+	return t.flush()
 }

@@ -17,11 +17,6 @@ const aboutJobs = `NAME is a table, a namespace with all that is nested in it, o
 server does the work, and the command waits for it. The exit status is 1 if
 `
 
-// maintenanceCommands returns the commands of the recycler.
-func maintenanceCommands() []*cobra.Command {
-	return []*cobra.Command{lsCommand(), orphansCommand(), expireCommand(), checkCommand(), undropCommand(), jobsCommand()}
-}
-
 func orphansCommand() *cobra.Command {
 	var o order
 	cmd := &cobra.Command{
@@ -80,7 +75,7 @@ type order struct {
 func (o *order) command(operation jobs.Operation, cmd *cobra.Command) *cobra.Command {
 	c := client{timeout: time.Hour} // a catalog is listed before its job starts
 	c.addFlags(cmd)
-	cmd.Args = cobra.ExactArgs(1)
+	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), c.completeName
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		path, err := o.path(operation, args[0], cmd.Flags().Changed)
 		if err != nil {

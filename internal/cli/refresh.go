@@ -21,7 +21,8 @@ storage. The command waits for each replica that is alive, and fails if one is
 late. NAME need not exist, since an absence is cached too.`,
 		Example: `  lakegate refresh hive.sales.orders
   lakegate refresh hive`,
-		Args: cobra.ExactArgs(1),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query, err := nameQuery(args[0])
 			if err != nil {

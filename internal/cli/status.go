@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,64 +18,138 @@ func statusCommand() *cobra.Command {
 	var c client
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show each catalog, and how fresh and useful its cache is",
-		Long: `Show each catalog, and how fresh and useful its cache is.
+		Short: "Show each source's health and freshness, and each credential's expiry",
+		Long: `Show each source's health and freshness, its writes in doubt, and each
+credential's expiry.
 
-The figures are those of the replica that answers, since it started. No
-metastore is asked, so the command works while one is down.`,
+The figures are those of the replica that answers, since it started. It asks
+each source that it has not just heard from, and waits 3 s at most. So the
+command works while a source is down, and then too exits with 0.`,
+		Example: `  lakegate status
+  lakegate status --server https://gate.example.com --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var status admin.Status
-			if err := c.call(cmd.Context(), http.MethodGet, "status", &status); err != nil {
-				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), status)
-			}
-			return printStatus(cmd.OutOrStdout(), status)
+			return show(cmd, &c, http.MethodGet, "status?probe=true", func(out io.Writer, s admin.Status) error { return printStatus(out, s, time.Now()) })
 		},
 	}
 	c.addFlags(cmd)
 	return cmd
 }
 
-func printStatus(out io.Writer, status admin.Status) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "CATALOG\tTYPE\tACCESS\tTHRIFT\tCONSISTENCY\tCACHING\tCURSOR\tLAG\tHITS\tMISSES\tBYPASSED\tHIT RATE")
+func printStatus(out io.Writer, status admin.Status, now time.Time) error {
+	if err := flushAll(sourcesOf(out, status.Catalogs, now), cachesOf(out, status.Catalogs), credentialsOf(out, status.Credentials, now)); err != nil {
+		return err
+	}
+	notes := []string{fmt.Sprintf("The cache holds %s of %s.", bytesOf(status.Cache.SizeBytes), bytesOf(status.Cache.MaxBytes))}
+	if r := status.Reload; r != nil && r.Error != "" {
+		notes = append(notes, fmt.Sprintf("The reload of %s ago failed, so the old settings are in force: %s", between(r.At, now), printable(r.Error)))
+	}
 	for _, c := range status.Catalogs {
-		access := "read-write"
+		for _, note := range catalogNotes(c) {
+			notes = append(notes, printable(c.Name)+" "+note)
+		}
+	}
+	for _, c := range status.Credentials {
+		if c.Error != "" {
+			notes = append(notes, fmt.Sprintf("%s last failed to renew %s ago: %s", printable(c.Name), between(c.FailedAt, now), printable(c.Error)))
+		}
+	}
+	_, err := fmt.Fprintf(out, "\n%s\n", strings.Join(notes, "\n"))
+	return err
+}
+
+func sourcesOf(out io.Writer, catalogs []admin.CatalogStatus, now time.Time) *table {
+	t := newTable(out, "CATALOG", "TYPE", "SOURCE", "FOR", "DOUBTS", "ACCESS", "THRIFT")
+	for _, c := range catalogs {
+		access, since := "read-write", "-"
 		if c.ReadOnly {
 			access = "read-only"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", c.Name, c.Type, access, cmp.Or(c.ThriftListen, "-"), cacheCells(c.Cache))
-	}
-	fmt.Fprintf(w, "\nThe cache holds %s of %s.\n", bytesOf(status.Cache.SizeBytes), bytesOf(status.Cache.MaxBytes))
-	for _, c := range status.Catalogs {
-		for _, note := range cacheNotes(c.Cache) {
-			fmt.Fprintln(w, c.Name, note)
+		if !c.Health.Since.IsZero() {
+			since = between(c.Health.Since, now)
+		}
+		t.add(c.Name, c.Type, c.Health.State, since, orDash(c.Doubts, strconv.Itoa), access, cmp.Or(c.ThriftListen, "-"))
+		t.paint(2, map[string]style{admin.SourceUp: green, admin.SourceDown: red}[c.Health.State])
+		if c.Doubts != nil && *c.Doubts > 0 {
+			t.paint(4, yellow)
 		}
 	}
-	return w.Flush()
+	return t
 }
 
-func cacheCells(c *admin.CacheStatus) string {
-	if c == nil {
-		return strings.Repeat("-\t", 7) + "-"
+func cachesOf(out io.Writer, catalogs []admin.CatalogStatus) *table {
+	t := newTable(out, "CACHE OF", "CONSISTENCY", "CACHING", "CURSOR", "LAG", "HITS", "MISSES", "BYPASSED", "HIT RATE")
+	for _, catalog := range catalogs {
+		c := catalog.Cache
+		if c == nil {
+			continue
+		}
+		caching := "no"
+		if c.Caching {
+			caching = "yes"
+		}
+		lag := orDash(c.LagSeconds, func(s float64) string {
+			return time.Duration(s * float64(time.Second)).Round(time.Millisecond).String()
+		})
+		t.add(catalog.Name, c.Consistency, caching, orDash(c.Cursor, func(id int64) string { return fmt.Sprint(id) }), lag,
+			fmt.Sprint(c.Hits), fmt.Sprint(c.Misses), fmt.Sprint(c.Bypassed), fmt.Sprintf("%.1f%%", 100*c.HitRate))
 	}
-	caching, feed := "no", "-\t-"
-	if c.Caching {
-		caching = "yes"
-	}
-	if c.Cursor != nil && c.LagSeconds != nil {
-		feed = fmt.Sprintf("%d\t%s", *c.Cursor, time.Duration(*c.LagSeconds*float64(time.Second)).Round(time.Millisecond))
-	}
-	return fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%d\t%.1f%%", c.Consistency, caching, feed, c.Hits, c.Misses, c.Bypassed, 100*c.HitRate)
+	return t
 }
 
-// cacheNotes returns sentences that lack their subject, the catalog.
-func cacheNotes(c *admin.CacheStatus) (notes []string) {
+func credentialsOf(out io.Writer, credentials []admin.Credential, now time.Time) *table {
+	t := newTable(out, "CREDENTIAL", "KIND", "STATE", "EXPIRES")
+	for _, c := range credentials {
+		expires := "-"
+		if c.ExpiresAt.After(now) {
+			expires = "in " + between(now, c.ExpiresAt)
+		} else if !c.ExpiresAt.IsZero() {
+			expires = between(c.ExpiresAt, now) + " ago"
+		}
+		state, colour := stateOf(c)
+		t.add(c.Name, c.Kind, state, expires)
+		t.paint(2, colour)
+	}
+	return t
+}
+
+func stateOf(c admin.Credential) (string, style) {
+	switch {
+	case c.Usable && c.Failures == 0:
+		return "ok", green
+	case c.Usable:
+		return "not renewing", yellow
+	case c.Failures == 0 && c.RenewedAt.IsZero() && c.ExpiresAt.IsZero():
+		return "not obtained yet", plain
+	default:
+		return "unusable", red
+	}
+}
+
+// between returns the time from one moment to a later one, in its two largest units.
+func between(from, to time.Time) string {
+	const day = 24 * time.Hour
+	switch d := max(0, to.Sub(from)); {
+	case d >= day:
+		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+	case d >= time.Hour:
+		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
+	default:
+		return d.Truncate(time.Second).String()
+	}
+}
+
+// catalogNotes returns sentences that lack their subject, the catalog.
+func catalogNotes(catalog admin.CatalogStatus) (notes []string) {
+	if catalog.Health.State == admin.SourceDown {
+		notes = append(notes, "is down: "+printable(catalog.Health.Error))
+	}
+	if n := catalog.Doubts; n != nil && *n > 0 {
+		notes = append(notes, fmt.Sprintf("has %s in doubt: see 'lakegate commits'.", count(int64(*n), "write")))
+	}
+	c := catalog.Cache
 	if c == nil {
-		return nil
+		return notes
 	}
 	if !c.Caching {
 		notes = append(notes, "is not cached: "+printable(c.Reason))

@@ -47,7 +47,8 @@ func storageCommand() *cobra.Command {
 		Long: `List, copy and delete objects, with no server.
 
 A LOCATION is a local path, an hdfs:// URL, or a URL under a prefix in the config file's "storage".`,
-		Args: cobra.NoArgs,
+		Example: `  lakegate storage ls s3://bucket/lake/ --config lakegate.yaml`,
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return usageError{errors.New("storage needs a command: ls, stat, cp, rm or info")}
 		},

@@ -22,6 +22,8 @@ func (t *storageTool) cpCommand() *cobra.Command {
 
 A TARGET that ends in "/", or is a local folder, gets the source's name. "-" is
 standard input or output. The target is replaced whole, or not at all.`,
+		Example: `  lakegate storage cp notes.txt s3://bucket/lake/ --config lakegate.yaml
+  lakegate storage cp s3://bucket/lake/notes.txt - --config lakegate.yaml`,
 		Args: cobra.ExactArgs(2),
 		RunE: t.run(func(ctx context.Context, locations []string) error { return t.copy(ctx, locations[0], locations[1]) }),
 	}

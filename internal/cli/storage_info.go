@@ -28,9 +28,10 @@ type storeInfo struct {
 
 func (t *storageTool) infoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "info LOCATION",
-		Short: "Show a store's settings, its versioning and its expiry rules",
-		Args:  cobra.ExactArgs(1),
+		Use:     "info LOCATION",
+		Short:   "Show a store's settings, its versioning and its expiry rules",
+		Example: `  lakegate storage info s3://bucket/lake --config lakegate.yaml`,
+		Args:    cobra.ExactArgs(1),
 		RunE: t.run(func(ctx context.Context, locations []string) error {
 			info := storeInfo{Settings: map[string]string{}}
 			if store, ok := t.cfg.StorageFor(locations[0]); ok {

@@ -38,7 +38,9 @@ func (t *storageTool) lsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ls LOCATION",
 		Short: "List a folder",
-		Args:  cobra.ExactArgs(1),
+		Example: `  lakegate storage ls ./lakegate-data/warehouse
+  lakegate storage ls -r s3://bucket/lake/sales.db/ --config lakegate.yaml`,
+		Args: cobra.ExactArgs(1),
 		RunE: t.run(func(ctx context.Context, locations []string) error {
 			var listed atomic.Int64
 			t.progress.start(func() string { return "listed " + count(listed.Load(), "object") })
@@ -116,9 +118,10 @@ func (t *storageTool) jsonArray() (write func(objectJSON) error, finish func() e
 
 func (t *storageTool) statCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stat LOCATION",
-		Short: "Describe an object",
-		Args:  cobra.ExactArgs(1),
+		Use:     "stat LOCATION",
+		Short:   "Describe an object",
+		Example: `  lakegate storage stat s3://bucket/lake/notes.txt --config lakegate.yaml`,
+		Args:    cobra.ExactArgs(1),
 		RunE: t.run(func(ctx context.Context, locations []string) error {
 			object, err := t.client.Stat(ctx, locations[0])
 			if err != nil {

@@ -61,6 +61,8 @@ func (t *storageTool) rmCommand() *cobra.Command {
 
 With -r it only reports what it would delete, until you add --apply.
 It does not check whether a table needs the files.`,
+		Example: `  lakegate storage rm s3://bucket/lake/notes.txt --config lakegate.yaml
+  lakegate storage rm -r s3://bucket/scratch/ --older-than 7d --apply --config lakegate.yaml`,
 		Args: cobra.ExactArgs(1),
 		RunE: t.run(func(ctx context.Context, locations []string) error {
 			switch {

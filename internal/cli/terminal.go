@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
-	"golang.org/x/term"
 )
 
 // A style is the parameter of an ANSI escape.
@@ -27,8 +26,7 @@ type palette bool
 
 // paletteOf returns colours only for a terminal whose user has not refused them.
 func paletteOf(w io.Writer) palette {
-	f, ok := w.(*os.File)
-	return palette(ok && term.IsTerminal(int(f.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return palette(terminal(w) != nil && os.Getenv("NO_COLOR") == "")
 }
 
 func (p palette) paint(s style, text string) string {
@@ -40,8 +38,9 @@ func (p palette) paint(s style, text string) string {
 
 // A table prints rows in columns that line up on a terminal. It makes each cell [printable].
 type table struct {
-	out  io.Writer
-	rows [][]cell
+	out    io.Writer
+	headed bool
+	rows   [][]cell
 }
 
 type cell struct {
@@ -51,8 +50,8 @@ type cell struct {
 
 // newTable returns a table with the headings, if there are any.
 func newTable(out io.Writer, headings ...string) *table {
-	t := &table{out: out}
-	if len(headings) > 0 {
+	t := &table{out: out, headed: len(headings) > 0}
+	if t.headed {
 		t.add(headings...)
 		for i := range headings {
 			t.paint(i, bold)
@@ -91,4 +90,18 @@ func (t *table) flush() error {
 		_, _ = w.WriteString(strings.TrimRight(line.String(), " ") + "\n") // Flush reports a failure
 	}
 	return w.Flush()
+}
+
+// flushAll prints first, and after an empty line each of the others that has more than headings.
+func flushAll(first *table, others ...*table) error {
+	err := first.flush()
+	for _, t := range others {
+		if err != nil || t.headed && len(t.rows) == 1 {
+			continue
+		}
+		if _, err = io.WriteString(t.out, "\n"); err == nil {
+			err = t.flush()
+		}
+	}
+	return err
 }

@@ -31,7 +31,8 @@ The client's secret comes from --secret-file, $LAKEGATE_CLIENT_SECRET or a
 prompt. It is never an argument, which other users of the machine could see.`,
 		Example: `  export LAKEGATE_TOKEN=$(lakegate token operator)
   lakegate status`,
-		Args: cobra.ExactArgs(1),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			secret, err := clientSecret(secretFile, cmd.ErrOrStderr())
 			if err != nil {

@@ -24,7 +24,8 @@ That works until recycler.keep_dropped has passed. 'lakegate ls --dropped' lists
 the tables, with their ids.`,
 		Example: `  lakegate undrop lake.sales.orders
   lakegate undrop lake.sales.orders --as lake.sales.orders_old`,
-		Args: cobra.ExactArgs(1),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query, err := nameQuery(args[0])
 			if err != nil {
@@ -50,5 +51,6 @@ the tables, with their ids.`,
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&id, "id", "", "the `UUID` of the table, if several had the name (default: the one dropped last)")
 	cmd.Flags().StringVar(&as, "as", "", "bring it back as this `TABLE`, in the same catalog")
+	_ = cmd.RegisterFlagCompletionFunc("as", c.completeNameFlag) // the flag is there
 	return cmd
 }

@@ -117,12 +117,12 @@ func (s *search) walk(ctx context.Context, within string, todo []Entry) {
 		case err == nil:
 			todo = append(todo, s.consider(entries)...)
 		case ctx.Err() != nil:
-			s.stop("the search of %s did not end within %s", within, searchTime)
+			s.fail(within, fmt.Errorf("the search ran out of its %s at %s", searchTime, parent.Name))
 			return
 		case errs.Is(err, errs.NotFound) && parent.Kind == KindNamespace: // dropped since its parent was listed
 		default:
 			failed++
-			s.fail(parent, err)
+			s.fail(parent.Name, err)
 		}
 	}
 }
@@ -162,8 +162,8 @@ func (s *search) stop(format string, args ...any) {
 	s.stops = append(s.stops, fmt.Sprintf(format, args...))
 }
 
-func (s *search) fail(at Entry, err error) {
+func (s *search) fail(name string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failures = append(s.failures, Failure{Name: at.Name, Error: err.Error()})
+	s.failures = append(s.failures, Failure{Name: name, Error: err.Error()})
 }

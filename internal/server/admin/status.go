@@ -20,6 +20,13 @@ type Status struct {
 	Catalogs    []CatalogStatus `json:"catalogs"` // in the order of their names
 	Cache       Memory          `json:"cache"`
 	Credentials []Credential    `json:"credentials"`
+	Reload      *Reload         `json:"reload,omitzero"` // only for an admin of the whole server, since it may quote the configuration
+}
+
+// Reload is how the last SIGHUP ended.
+type Reload struct {
+	At    time.Time `json:"at"`
+	Error string    `json:"error,omitempty"`
 }
 
 // The states of a source.
@@ -134,6 +141,9 @@ func (o operator) visibleStatus(ctx context.Context) Status {
 		}
 		return !o.guard.Allows(ctx, auth.Read, c.Catalog)
 	})
+	if !o.guard.Allows(ctx, auth.Admin) {
+		status.Reload = nil
+	}
 	return status
 }
 
