@@ -25,42 +25,37 @@ type access struct {
 	routes    []admin.Route // of the admin API; parts add theirs as they open
 }
 
-func (a *App) openAccess() error {
-	grants, err := a.grants()
-	if err != nil {
-		return err
-	}
+func (a *App) openAccess() (err error) {
 	if path := a.cfg.Audit.Path; path != "" {
 		if a.access.audit, err = audit.Open(path, a.log); err != nil {
 			return err
 		}
 		a.closers = append(a.closers, a.access.audit)
 	}
-	a.access.guard, a.access.territory = guard.New(grants, a.access.audit), territory.New(a.log)
+	a.access.guard, a.access.territory = guard.New(a.grants(), a.access.audit), territory.New(&a.placements, a.log)
 	return nil
 }
 
 // grants returns nil if anyone may do anything.
-func (a *App) grants() (_ *auth.Grants, err error) {
+func (a *App) grants() *auth.Grants {
 	if a.cfg.Auth == nil {
-		return nil, nil
+		return nil
 	}
-	rules := make(map[string]*names.Rule, len(a.cfg.Catalogs))
-	for name, c := range a.cfg.Catalogs {
-		if rules[name], err = c.Rule(); err != nil {
-			return nil, err
-		}
+	rules := make(map[string]*names.Rule, len(a.mounts))
+	for _, m := range a.mounts {
+		rules[m.name] = m.rule
 	}
+	namedElsewhere := a.cfg.Auth.OIDC != nil || a.cfg.HasKerberosDoor()
 	grants := make([]auth.Grant, len(a.cfg.Auth.Grants))
 	for i, g := range a.cfg.Auth.Grants {
 		grants[i] = auth.Grant{To: g.To, Allow: g.Allow, On: g.On}
 		// No error, so that a client can be removed in a hurry.
-		if _, isClient := a.cfg.Auth.Clients[g.To]; !isClient && g.To != auth.Anonymous && a.cfg.Auth.OIDC == nil {
-			a.log.Warn("a grant has no effect: it is to none of auth.clients, and there is no auth.oidc", "to", g.To)
+		if _, isClient := a.cfg.Auth.Clients[g.To]; !isClient && g.To != auth.Anonymous && !namedElsewhere {
+			a.log.Warn("a grant has no effect: it is to none of auth.clients, and there is no auth.oidc or thrift_kerberos", "to", g.To)
 		}
 	}
 	// Only catalogs that a grant names are asked about, and those exist.
-	return auth.NewGrants(grants, func(catalog, part string) string { return rules[catalog].Key(part) }), nil
+	return auth.NewGrants(grants, func(catalog, part string) string { return rules[catalog].Key(part) })
 }
 
 // ReopenAudit lets go of an audit log that has been rotated.

@@ -79,10 +79,19 @@ func TestGrantsAreInLocalNamesAndFollowTheCatalogsCase(t *testing.T) {
 func TestAGrantThatCanMatchNobodyIsWarnedOf(t *testing.T) {
 	g := newGuardedApp(t, withClients("{to: etl, allow: read, on: lake}, {to: anonymous, allow: read, on: lake}, {to: elt, allow: read, on: lake}", "etl"))
 	var logged strings.Builder
-	_, err := (&App{cfg: g.cfg, log: slog.New(slog.NewTextHandler(&logged, nil))}).grants()
-	g.ok(err)
+	a := &App{cfg: g.cfg, mounts: g.mounts, log: slog.New(slog.NewTextHandler(&logged, nil))}
+	a.grants()
 	if text := logged.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, "to=elt") {
 		t.Errorf("want one warning, about elt, got %q", text)
+	}
+
+	logged.Reset()
+	a.cfg = parseWithData(t, `
+kerberos: {principal: lakegate/gate@HOME, keytab: gate.keytab}
+catalogs: {lake: {type: hms, uri: "thrift://127.0.0.1:1", location: /warehouse, thrift_listen: "127.0.0.1:0", thrift_kerberos: {}}}
+auth: {grants: [{to: alice, allow: read, on: lake}]}`)
+	if a.grants(); logged.Len() > 0 {
+		t.Errorf("alice can log in by Kerberos, yet got %q", &logged)
 	}
 }
 

@@ -3,79 +3,57 @@
 package app
 
 import (
-	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-
-	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/kerberos"
-	"github.com/lakegate/lakegate/internal/ledger"
-	"github.com/lakegate/lakegate/internal/recycle/cores"
-	"github.com/lakegate/lakegate/internal/recycle/jobs"
-	"github.com/lakegate/lakegate/internal/refresh"
-	"github.com/lakegate/lakegate/internal/server/admin"
+	"github.com/lakegate/lakegate/internal/server/admit"
 	"github.com/lakegate/lakegate/internal/server/rest"
-	"github.com/lakegate/lakegate/internal/source/native"
-	"github.com/lakegate/lakegate/internal/state"
+	"github.com/lakegate/lakegate/internal/server/thrift"
 )
 
-// App is the whole server, less its listeners.
+// App is the whole server under one configuration, less its listeners. A reload makes another.
 type App struct {
-	cfg        *config.Config
-	log        *slog.Logger
-	metrics    *prometheus.Registry
-	db         *state.DB
-	ledger     *ledger.Ledger
-	cache      *cache.Cache
-	refreshes  *refresh.Log
-	mounts     []*mount // in the order of their names
-	background *background
-	mux        *http.ServeMux
-	rest       http.Handler
-	handler    http.Handler    // of every request, from its first byte
-	kerberos   *kerberos.Login // nil without a kerberos section
-	identity   identity
-	access     access
-	vending    vending
-	cores      *cores.Share
-	jobs       *jobs.Queue
-	closers    []io.Closer // in the order of opening
+	*process
+	cfg         *config.Config
+	authorities string // as they were when it was opened
+	log         *slog.Logger
+	mounts      []*mount // in the order of their names
+	background  *background
+	mux         *http.ServeMux
+	rest        http.Handler
+	handler     http.Handler // of every request, from its first byte
+	front       http.Handler // of the listener
+	doors       map[doorKey]*thrift.Server
+	kerberos    *kerberos.Login // nil without a kerberos section
+	identity    identity
+	access      access
+	vending     vending
+	closers     []io.Closer  // in the order of opening
+	users       sync.RWMutex // read-locked by each request and job
 }
 
-// New opens the state database and stacks every catalog. It contacts no
-// source, so that one which is down cannot keep the others from being served.
-func New(ctx context.Context, cfg *config.Config, log *slog.Logger) (*App, error) {
-	a := &App{cfg: cfg, log: log, metrics: prometheus.NewRegistry(), mux: http.NewServeMux(), background: newBackground()}
-	a.cores = cores.New(runtime.GOMAXPROCS(0))
-	if err := a.open(ctx); err != nil {
-		return nil, errors.Join(err, a.Close())
+// openApp changes nothing that is in force, and starts no background work.
+func (p *process) openApp(cfg *config.Config, log *slog.Logger) (*App, error) {
+	a := &App{process: p, cfg: cfg, authorities: authorities(cfg), log: log, mux: http.NewServeMux(), background: newBackground()}
+	if err := a.open(); err != nil {
+		return nil, errors.Join(err, a.closeParts())
 	}
 	return a, nil
 }
 
-func (a *App) open(ctx context.Context) (err error) {
-	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-
-	if a.db, err = openState(ctx, a.cfg); err != nil {
+func (a *App) open() error {
+	if err := a.nameMounts(); err != nil {
 		return err
 	}
-	a.closers = append(a.closers, a.db)
-
-	if err := a.startLedger(ctx); err != nil {
-		return err
-	}
-
 	if err := a.openKerberos(); err != nil {
 		return err
 	}
@@ -93,12 +71,8 @@ func (a *App) open(ctx context.Context) (err error) {
 	a.closers = append(a.closers, storage)
 
 	a.openVending()
-	a.cache = cache.New(int64(a.cfg.Cache.MaxSize))
 	catalogs, err := a.openCatalogs(storage)
 	if err != nil {
-		return err
-	}
-	if err := a.followRefreshes(ctx); err != nil {
 		return err
 	}
 	a.expireDelegationTokens()
@@ -109,9 +83,13 @@ func (a *App) open(ctx context.Context) (err error) {
 }
 
 func (a *App) route(catalogs map[string]catalog.Catalog) {
-	a.metrics.MustRegister(admin.Metrics(a.Status))
+	shares := make(map[string]*admit.Share, len(a.mounts))
+	for _, m := range a.mounts {
+		shares[m.name] = m.seat.share
+	}
 	a.rest = rest.New(rest.Options{
 		Catalogs:       catalogs,
+		Shares:         shares,
 		UserSessions:   a.userSessions(),
 		DefaultCatalog: a.cfg.DefaultCatalog,
 		KeyLifetime:    time.Duration(a.cfg.Commit.KeyLifetime),
@@ -125,36 +103,9 @@ func (a *App) route(catalogs map[string]catalog.Catalog) {
 	a.routeConsole()
 	operator := a.adminHandler()
 	a.mux.Handle("GET /metrics", operator)
-	a.mux.Handle("/admin/", operator)
+	a.mux.Handle("/admin/", a.admitted(operator))
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
-	a.handler = a.identity.gate.Before(http.HandlerFunc(a.dispatch))
-}
-
-func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {
-	if cfg.State == nil {
-		return state.Open(ctx, cfg.Data)
-	}
-	return state.OpenPostgres(ctx, *cfg.State)
-}
-
-func (a *App) startLedger(ctx context.Context) (err error) {
-	cfg := a.cfg.Commit
-	a.ledger, err = ledger.Start(ctx, a.db, ledger.Options{
-		Lease:       time.Duration(cfg.Lease),
-		KeyLifetime: time.Duration(cfg.KeyLifetime),
-		KeepSettled: time.Duration(cfg.KeepSettled),
-		Log:         a.log,
-	})
-	if err != nil {
-		return err
-	}
-	a.closers = append(a.closers, a.ledger)
-	a.metrics.MustRegister(a.ledger)
-	a.background.every(a.ledger.Interval(), a.log, "keep the lease", a.ledger.Tick)
-	a.background.every(10*a.ledger.Interval(), a.log, "drop old records", func(ctx context.Context) error {
-		return errors.Join(a.ledger.Expire(ctx), native.Expire(ctx, a.db))
-	})
-	return nil
+	a.handler = a.telemetry.HTTP(a.identity.gate.Before(http.HandlerFunc(a.dispatch)))
 }
 
 func (a *App) probes() map[string]http.HandlerFunc {
@@ -166,6 +117,10 @@ func (a *App) probes() map[string]http.HandlerFunc {
 
 // ready depends on our own state alone: one source's outage must not take a replica out of service.
 func (a *App) ready(w http.ResponseWriter, r *http.Request) {
+	if a.draining.Load() {
+		http.Error(w, "the server is stopping", http.StatusServiceUnavailable)
+		return
+	}
 	if err := a.db.Check(r.Context()); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
@@ -173,10 +128,17 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, "ok\n")
 }
 
-// ServeHTTP answers every route.
+// ServeHTTP answers every route, under this configuration.
 func (a *App) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.handler.ServeHTTP(w, r) }
 
 func (a *App) dispatch(w http.ResponseWriter, r *http.Request) {
+	if refusal := admit.OverLimit(r); refusal != nil {
+		w.Header().Set("Connection", "close")
+		if path := r.URL.Path; path != "/healthz" && path != "/readyz" && path != "/metrics" {
+			admit.Refuse(w, r, refusal)
+			return
+		}
+	}
 	if strings.HasPrefix(r.URL.Path, "/v1/") {
 		a.cores.Served()
 		a.rest.ServeHTTP(w, r) // directly, since a mux would first clean the names in the path
@@ -185,12 +147,20 @@ func (a *App) dispatch(w http.ResponseWriter, r *http.Request) {
 	a.mux.ServeHTTP(w, r)
 }
 
-// Close releases everything. No request may be running.
-func (a *App) Close() (err error) {
+// admitted counts the admin API's requests apart from every catalog's.
+func (a *App) admitted(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if refusal := a.adminShare.Enter(); refusal != nil {
+			admit.Refuse(w, r, refusal)
+			return
+		}
+		defer a.adminShare.Leave()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// closeParts closes what is this configuration's own.
+func (a *App) closeParts() error {
 	a.background.close()
-	for _, c := range slices.Backward(a.closers) {
-		err = errors.Join(err, c.Close())
-	}
-	a.closers = nil
-	return err
+	return closeAll(&a.closers)
 }

@@ -7,22 +7,30 @@ import (
 	"time"
 )
 
-// background runs periodic work until it is closed.
+// background runs periodic work from when it is started until it is stopped.
 type background struct {
-	ctx  context.Context
-	stop context.CancelFunc
-	wg   sync.WaitGroup
+	ctx     context.Context
+	stop    context.CancelFunc
+	started chan struct{}
+	wg      sync.WaitGroup
 }
 
 func newBackground() *background {
-	b := &background{}
+	b := &background{started: make(chan struct{})}
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	return b
 }
 
-// every calls tick now and at each interval. Only the first of a run of failures is logged.
+func (b *background) start() { close(b.started) }
+
+// every calls tick at the start and at each interval. Only the first of a run of failures is logged.
 func (b *background) every(interval time.Duration, log *slog.Logger, work string, tick func(context.Context) error) {
 	b.wg.Go(func() {
+		select {
+		case <-b.started:
+		case <-b.ctx.Done():
+			return
+		}
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for failing := false; ; {

@@ -28,6 +28,7 @@ type mount struct {
 	name      string
 	cfg       config.Catalog
 	log       *slog.Logger
+	seat      *seat
 	rule      *names.Rule
 	files     *objstore.Client // confined to its locations
 	scope     cache.Scope      // all that is cached of it
@@ -40,14 +41,26 @@ type mount struct {
 	served    catalog.Catalog // as clients see it
 }
 
-func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog, error) {
-	catalogs := make(map[string]catalog.Catalog, len(a.cfg.Catalogs))
+// nameMounts comes first, since grants go by each catalog's naming rule.
+func (a *App) nameMounts() (err error) {
 	for _, name := range slices.Sorted(maps.Keys(a.cfg.Catalogs)) {
-		m := &mount{name: name, cfg: a.cfg.Catalogs[name], log: a.log.With("catalog", name), scope: a.cache.NewRoot()}
-		if err := a.stack(m, storage); err != nil {
-			return nil, fmt.Errorf("catalog %s: %w", name, err)
+		m := &mount{name: name, cfg: a.cfg.Catalogs[name], log: a.log.With("catalog", name), seat: a.seatOf(name)}
+		m.scope = m.seat.scope.Twin()
+		if m.rule, err = m.cfg.Rule(); err != nil {
+			return fmt.Errorf("catalog %s: %w", name, err)
 		}
-		a.mounts, catalogs[name] = append(a.mounts, m), m.served
+		a.mounts = append(a.mounts, m)
+	}
+	return nil
+}
+
+func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog, error) {
+	catalogs := make(map[string]catalog.Catalog, len(a.mounts))
+	for _, m := range a.mounts {
+		if err := a.stack(m, storage); err != nil {
+			return nil, fmt.Errorf("catalog %s: %w", m.name, err)
+		}
+		catalogs[m.name] = m.served
 		m.log.Info("catalog ready", "type", m.cfg.Type, "location", m.cfg.Location)
 	}
 	return catalogs, nil
@@ -55,9 +68,6 @@ func (a *App) openCatalogs(storage *objstore.Client) (map[string]catalog.Catalog
 
 // stack builds a catalog from the source up.
 func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
-	if m.rule, err = m.cfg.Rule(); err != nil {
-		return err
-	}
 	if m.files, err = storage.Confine(m.locations()...); err != nil {
 		return err
 	}
@@ -71,7 +81,7 @@ func (a *App) stack(m *mount, storage *objstore.Client) (err error) {
 		return err
 	}
 
-	m.served = named.Wrap(a.keepingDropped(m, m.base), m.rule)
+	m.served = named.WrapSharing(a.keepingDropped(m, m.base), m.rule, &m.seat.newNames)
 	if m.cfg.ReadOnly {
 		m.served = readonly.Wrap(m.served, m.name)
 	}
@@ -104,6 +114,7 @@ func (a *App) openPointerStore(m *mount) (err error) {
 		Name:            m.name,
 		Location:        m.cfg.Location,
 		Files:           m.files,
+		Queue:           &m.seat.commits,
 		Cache:           m.scope,
 		ReadOnly:        m.cfg.ReadOnly,
 		Place:           m.place,

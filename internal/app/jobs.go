@@ -2,9 +2,11 @@ package app
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/auth"
+	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/recycle/jobs"
@@ -14,18 +16,20 @@ import (
 // defaultOrphanAge leaves a writer that is slow, or down over a weekend, time to commit its files.
 const defaultOrphanAge = 3 * 24 * time.Hour
 
+func (p *process) openJobs(cfg config.Recycler, log *slog.Logger) {
+	p.jobs = jobs.New(p.db, jobs.Options{
+		Work:     p.workUntilReload,
+		Holder:   p.ledger.Holder,
+		Interval: p.ledger.Interval(),
+		Workers:  cfg.Workers,
+		Keep:     time.Duration(cfg.KeepJobs),
+		Log:      log,
+	})
+}
+
 // startJobs needs the mounts.
 func (a *App) startJobs() {
 	interval := a.ledger.Interval()
-	a.jobs = jobs.New(a.db, jobs.Options{
-		Work:     a.work,
-		Holder:   a.ledger.Holder,
-		Interval: interval,
-		Workers:  a.cfg.Recycler.Workers,
-		Keep:     time.Duration(a.cfg.Recycler.KeepJobs),
-		Log:      a.log,
-	})
-	a.closers = append(a.closers, a.jobs)
 	a.access.routes = append(a.access.routes, admin.MaintenanceRoutes(a, a.access.guard)...)
 	a.access.routes = append(a.access.routes, admin.JobRoutes(a.jobs, a.access.guard)...)
 

@@ -20,7 +20,22 @@ const (
 	busyPatience = 10 * time.Minute
 )
 
-// work is the [jobs.Work] of every job.
+// workUntilReload is the [jobs.Work] of every job. A reload interrupts it, as a restart would:
+// under the new configuration its catalog may be read_only, or have a new neighbour whose files must stay.
+func (p *process) workUntilReload(ctx context.Context, req jobs.Request, target jobs.Target, record *jobs.Record) jobs.Result {
+	a := p.use()
+	defer a.release()
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	defer context.AfterFunc(a.background.ctx, interrupt)()
+
+	result := a.work(ctx, req, target, record)
+	if result.State != jobs.Done && ctx.Err() != nil {
+		return jobs.Result{State: jobs.Waiting}
+	}
+	return result
+}
+
 func (a *App) work(ctx context.Context, req jobs.Request, target jobs.Target, record *jobs.Record) jobs.Result {
 	ctx = cores.With(ctx, a.cores)
 	result, err := a.attempt(ctx, req, target, record)

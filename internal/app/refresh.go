@@ -12,18 +12,18 @@ import (
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
 
-// followRefreshes needs the mounts.
+// followRefreshes is called once, with a in force. It serves the process, under whichever App follows.
 func (a *App) followRefreshes(ctx context.Context) error {
 	const shortestWait, longestWait = 3 * time.Second, 45 * time.Second
 	a.refreshes = refresh.New(a.db, refresh.Options{
 		Holder: a.ledger.Holder,
 		Forget: func(t refresh.Target) {
-			if m, err := a.mountOf(t.Catalog); err == nil { // configurations differ while replicas are replaced
+			if m, err := a.current.Load().mountOf(t.Catalog); err == nil { // configurations differ while replicas are replaced
 				m.forget(t.ID)
 			}
 		},
 		ForgetAll: func() {
-			for _, m := range a.mounts {
+			for _, m := range a.current.Load().mounts {
 				m.forget(names.ID{})
 			}
 		},
@@ -34,8 +34,8 @@ func (a *App) followRefreshes(ctx context.Context) error {
 	if err := a.refreshes.Poll(ctx); err != nil {
 		return err
 	}
-	a.background.every(a.ledger.Interval(), a.log, "apply refreshes", a.refreshes.Poll)
-	a.background.every(10*a.ledger.Interval(), a.log, "drop old refreshes", a.refreshes.Expire)
+	a.upkeep.every(a.ledger.Interval(), a.log, "apply refreshes", a.refreshes.Poll)
+	a.upkeep.every(10*a.ledger.Interval(), a.log, "drop old refreshes", a.refreshes.Expire)
 	return nil
 }
 

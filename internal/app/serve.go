@@ -1,98 +1,157 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/server/admit"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Listen opens the HTTP listener. Without authentication, an address other
 // than loopback is refused, before anything is bound, unless insecure.
 func Listen(cfg *config.Config, insecure bool) (net.Listener, error) {
-	return listen(cfg.Listen, insecure || cfg.Auth != nil, "add an auth section, or give --insecure")
+	return httpExposure(cfg, insecure).listen(cfg.Listen)
 }
 
-func listen(address string, insecure bool, override string) (net.Listener, error) {
+// exposure says whether a listener may leave loopback, and what would let it.
+type exposure struct {
+	allowed  bool
+	override string
+}
+
+func httpExposure(cfg *config.Config, insecure bool) exposure {
+	return exposure{insecure || cfg.Auth != nil, "add an auth section, or give --insecure"}
+}
+
+func (e exposure) listen(address string) (net.Listener, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("listen on %s: %w", address, err)
 	}
-	if !addr.IP.IsLoopback() && !insecure {
-		return nil, fmt.Errorf("listen on %s: whoever can reach that address could read and drop every table; use a loopback address, or %s", address, override)
+	if err := e.check(address, addr); err != nil {
+		return nil, err
 	}
 	return net.Listen("tcp", addr.String())
 }
 
-// Serve answers on listener, and on every thrift_listen, until ctx ends or one
-// of them fails. It then finishes the requests in flight. insecure is as for [Listen].
-// Each of hangups reopens the audit log.
-func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool, hangups <-chan os.Signal) error {
-	doors, err := a.openDoors(insecure)
+func (e exposure) check(address string, resolved net.Addr) error {
+	if tcp, ok := resolved.(*net.TCPAddr); e.allowed || ok && tcp.IP.IsLoopback() {
+		return nil
+	}
+	return fmt.Errorf("listen on %s: whoever can reach that address could read and drop every table; use a loopback address, or %s", address, e.override)
+}
+
+// server is a process with its listeners.
+type server struct {
+	*process
+	log       *slog.Logger
+	insecure  bool
+	address   net.Addr // of HTTP
+	doors     map[doorKey]door
+	listeners *errgroup.Group
+}
+
+// Serve answers on listener, and on every thrift_listen, until ctx ends or one of them fails. It
+// then finishes the requests in flight, for up to limits.drain_timeout. insecure is as for [Listen].
+// reloads may be nil.
+func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool, reloads *Reloads) error {
+	s := &server{process: a.process, log: a.log, insecure: insecure, address: listener.Addr(), doors: map[doorKey]door{}}
+	bound, err := s.prepare(a)
 	if err != nil {
 		return err
 	}
-	a.paceCollector()
-	servers, ctx := errgroup.WithContext(ctx)
-	for _, d := range doors {
-		d.server.Log.Info("serving the Hive Metastore API", "uri", "thrift://"+d.listener.Addr().String())
-		servers.Go(func() error { return d.server.Serve(ctx, d.listener) })
-	}
-	servers.Go(func() error { return a.serveHTTP(ctx, listener, insecure) })
-	for {
+	s.listeners, ctx = errgroup.WithContext(ctx)
+	s.serveUnder(ctx, a, bound)
+	s.listeners.Go(func() error { return s.serveHTTP(ctx, listener, a.identity.tls != nil) })
+	for reloads = cmp.Or(reloads, &Reloads{}); ; {
 		select {
 		case <-ctx.Done():
-			return servers.Wait()
-		case <-hangups:
-			a.hangUp()
+			return s.drain()
+		case <-reloads.Signals:
+			s.hangUp(ctx, reloads)
 		}
 	}
 }
 
-func (a *App) hangUp() {
-	if err := a.ReopenAudit(); err != nil {
-		a.log.Error("the audit log could not be reopened, so the old file stays in use", "error", err)
-	} else if a.cfg.Audit.Path != "" {
-		a.log.Info("reopened the audit log", "path", a.cfg.Audit.Path)
+// prepare holds a to the rules for listeners, and returns the Thrift listeners that are new.
+func (s *server) prepare(a *App) (map[doorKey]net.Listener, error) {
+	if err := httpExposure(a.cfg, s.insecure).check(a.cfg.Listen, s.address); err != nil {
+		return nil, err
+	}
+	a.front = a.underOwnNames(s.insecure)
+	return s.openDoors(a)
+}
+
+// serveUnder follows prepare, once a is in force.
+func (s *server) serveUnder(ctx context.Context, a *App, bound map[doorKey]net.Listener) {
+	a.paceCollector()
+	a.warnOfClearText(s.address)
+	s.serveDoors(ctx, a, bound)
+}
+
+// drain waits for the listeners, which have been told to stop.
+func (s *server) drain() error {
+	s.log.Info("finishing the requests in flight; a second signal stops at once")
+	stopped := make(chan error, 1)
+	go func() { stopped <- s.listeners.Wait() }()
+	timeout := time.Duration(s.current.Load().cfg.Limits.DrainTimeout)
+	select {
+	case err := <-stopped:
+		return err
+	case <-time.After(timeout):
+		s.cutShort = true
+		return fmt.Errorf("stopping with requests still in flight after limits.drain_timeout, %s: their writes will be settled as after a crash", timeout)
 	}
 }
 
-func (a *App) serveHTTP(ctx context.Context, listener net.Listener, insecure bool) error {
-	server := &http.Server{
-		Handler:           a.underOwnNames(insecure),
-		TLSConfig:         a.identity.tls.Clone(),
+func (s *server) serveHTTP(ctx context.Context, listener net.Listener, secure bool) error {
+	web := &http.Server{
+		Handler:           s,
+		ConnContext:       admit.ConnContext,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          log.New(serverLog{a.log}, "", 0),
+		ErrorLog:          log.New(serverLog{s.log}, "", 0),
 	}
-	scheme, serve := "http", server.Serve
-	if server.TLSConfig != nil {
-		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	scheme, serve := "http", web.Serve
+	if secure {
+		web.TLSConfig = &tls.Config{GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			return s.current.Load().identity.tls.GetCertificate(hello)
+		}}
+		scheme, serve = "https", func(l net.Listener) error { return web.ServeTLS(l, "", "") }
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- serve(listener) }()
-	a.log.Info("serving Iceberg REST", "url", scheme+"://"+listener.Addr().String())
-	a.warnOfClearText(listener.Addr())
-
-	select {
-	case err := <-failed:
+	s.listeners.Go(func() error {
+		<-ctx.Done()
+		s.draining.Store(true)
+		return web.Shutdown(context.WithoutCancel(ctx))
+	})
+	s.log.InfoContext(ctx, "serving Iceberg REST", "url", scheme+"://"+s.address.String())
+	if err := serve(s.budget.Limit(listener)); !errors.Is(err, http.ErrServerClosed) {
 		return err
-	case <-ctx.Done():
-		a.log.Info("finishing the requests in flight; a second signal stops at once")
-		return server.Shutdown(context.WithoutCancel(ctx))
 	}
+	return nil
+}
+
+// ServeHTTP answers under the configuration that is in force when a request arrives.
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a := s.use()
+	defer a.release()
+	a.front.ServeHTTP(w, r)
 }
 
 // serverLog takes what net/http has to say.
@@ -109,9 +168,14 @@ func (s serverLog) Write(line []byte) (int, error) {
 
 // NewLogger returns the logger that cfg describes.
 func NewLogger(cfg config.Log, w io.Writer) *slog.Logger {
-	opts := &slog.HandlerOptions{Level: cfg.Level}
-	if cfg.Format == "json" {
-		return slog.New(slog.NewJSONHandler(w, opts))
+	return NewLoggerAt(cfg.Level, cfg.Format, w)
+}
+
+// NewLoggerAt is [NewLogger] for a level that may change.
+func NewLoggerAt(level slog.Leveler, format string, w io.Writer) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: level}
+	if format == "json" {
+		return slog.New(telemetry.WithRequestIDs(slog.NewJSONHandler(w, opts)))
 	}
-	return slog.New(slog.NewTextHandler(w, opts))
+	return slog.New(telemetry.WithRequestIDs(slog.NewTextHandler(w, opts)))
 }

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/catalog/readonly"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -11,47 +13,85 @@ import (
 	"github.com/lakegate/lakegate/internal/source/hms"
 )
 
-// door is where one catalog is served to Hive's clients.
-type door struct {
-	server   *thrift.Server
-	listener net.Listener
+// A doorKey says which listener a catalog is served on, so that a reload keeps it.
+type doorKey struct {
+	address string
+	catalog string // only if the address leaves the port to chance
 }
 
-// openDoors binds every thrift_listen, or else none.
-func (a *App) openDoors(insecure bool) (doors []door, _ error) {
+func (m *mount) doorKey() doorKey {
+	if strings.HasSuffix(m.cfg.ThriftListen, ":0") {
+		return doorKey{m.cfg.ThriftListen, m.name}
+	}
+	return doorKey{address: m.cfg.ThriftListen}
+}
+
+// openDoors gives a its Thrift servers, and binds every thrift_listen that is not open yet, or else none.
+func (s *server) openDoors(a *App) (_ map[doorKey]net.Listener, err error) {
+	a.doors = map[doorKey]*thrift.Server{}
+	bound := map[doorKey]net.Listener{}
+	defer func() {
+		if err != nil {
+			for _, listener := range bound {
+				listener.Close()
+			}
+		}
+	}()
 	for _, m := range a.mounts {
 		if m.cfg.ThriftListen == "" {
 			continue
 		}
-		opened, err := a.openDoor(m, insecure)
-		if err != nil {
-			for _, d := range doors {
-				d.listener.Close()
-			}
-			return nil, err
+		key := m.doorKey()
+		if a.doors[key], err = a.thriftServer(m); err != nil {
+			return nil, fmt.Errorf("catalogs.%s.thrift_kerberos: %w", m.name, err)
 		}
-		doors = append(doors, opened)
+		guarded := m.cfg.ThriftKerberos != nil && a.cfg.Auth != nil
+		allowed := exposure{guarded || s.insecure || m.cfg.ThriftInsecure, "set thrift_insecure: true, or thrift_kerberos and an auth section"}
+		var listener net.Listener
+		if d, open := s.doors[key]; open {
+			err = allowed.check(key.address, d.address)
+		} else if listener, err = allowed.listen(key.address); err == nil {
+			bound[key] = listener
+		}
+		if err != nil {
+			return nil, fmt.Errorf("catalogs.%s.thrift_listen: %w", m.name, err)
+		}
 	}
-	return doors, nil
+	return bound, nil
 }
 
-func (a *App) openDoor(m *mount, insecure bool) (d door, err error) {
-	if d.server, err = a.thriftServer(m); err != nil {
-		return d, fmt.Errorf("catalogs.%s.thrift_kerberos: %w", m.name, err)
+// door is a Thrift listener that is being served.
+type door struct {
+	address net.Addr
+	stop    context.CancelFunc
+}
+
+// serveDoors starts on the listeners that a is the first to need, and stops those that it does not.
+func (s *server) serveDoors(ctx context.Context, a *App, bound map[doorKey]net.Listener) {
+	for key, d := range s.doors {
+		if a.doors[key] == nil {
+			d.stop()
+			delete(s.doors, key)
+		}
 	}
-	guarded := d.server.Logins != nil && a.cfg.Auth != nil
-	d.listener, err = listen(m.cfg.ThriftListen, guarded || insecure || m.cfg.ThriftInsecure, "set thrift_insecure: true, or thrift_kerberos and an auth section")
-	if err != nil {
-		return d, fmt.Errorf("catalogs.%s.thrift_listen: %w", m.name, err)
+	for key, listener := range bound {
+		ctx, stop := context.WithCancel(ctx)
+		s.doors[key] = door{listener.Addr(), stop}
+		d := thrift.Door{Budget: s.budget, Log: s.log, Use: func() (*thrift.Server, func()) {
+			current := s.use()
+			return current.doors[key], current.release
+		}}
+		a.doors[key].Log.InfoContext(ctx, "serving the Hive Metastore API", "uri", "thrift://"+listener.Addr().String())
+		s.listeners.Go(func() error { return d.Serve(ctx, listener) })
 	}
-	return d, nil
 }
 
 func (a *App) thriftServer(m *mount) (*thrift.Server, error) {
 	opts := proxy.Options{
 		Client: m.source.Client(),
 		Cache:  m.source.Cached().Cache,
-		Guard:  hms.NewGuard(m.source, m.commits),
+		Guard:  hms.NewGuard(m.source, m.commits, &m.seat.clientLocks),
+		Door:   a.telemetry.Thrift(m.name),
 		Rule:   m.rule,
 		Access: thrift.Access(a.guardOf(m)),
 		Log:    m.log,
@@ -71,8 +111,11 @@ func (a *App) thriftServer(m *mount) (*thrift.Server, error) {
 		return nil, err
 	}
 	return &thrift.Server{
+		Catalog:        m.name,
 		Logins:         logins,
-		Open:           func(address string) thrift.Session { return thrift.Anonymous(p.Open(address), address) },
+		Open:           func(address string) thrift.Session { return p.Open(address) },
+		Resume:         func(s thrift.Session) thrift.Session { return p.Resume(s.(*proxy.Session)) },
+		Share:          m.seat.share,
 		OnCall:         a.cores.Served,
 		MaxMessageSize: int64(a.cfg.Limits.ThriftMessageSize),
 		TLS:            a.thriftTLS(m),

@@ -39,6 +39,7 @@ func (a *App) thriftLogins(m *mount, p *proxy.Proxy) (*thrift.Logins, error) {
 		Tokens:     tokens,
 		Protection: offer,
 		Audit:      a.access.audit,
+		Door:       a.telemetry.Thrift(m.name),
 		Open:       func(user, address string) thrift.Session { return p.OpenAs(user, address) },
 	}, nil
 }

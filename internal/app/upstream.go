@@ -23,6 +23,7 @@ func (a *App) openUpstream(m *mount) error {
 		Files:           m.files,
 		Confined:        len(m.locations()) > 0,
 		Place:           m.place,
+		Queue:           &m.seat.commits,
 		Cache:           m.scope,
 		Ledger:          a.ledger,
 		SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),

@@ -22,7 +22,7 @@ type Scope struct {
 
 type root struct {
 	cache      *Cache
-	generation atomic.Uint64
+	generation *atomic.Uint64
 }
 
 // generations holds the counters of each depth apart, so that a change to a leaf never flushes a branch.
@@ -38,7 +38,26 @@ func newGenerations(maxBytes int64) (g generations) {
 }
 
 // NewRoot returns the top of a new tree, whose keys are its own.
-func (c *Cache) NewRoot() Scope { return Scope{root: &root{cache: c}, hash: c.roots.Add(1)} }
+func (c *Cache) NewRoot() Scope {
+	return Scope{root: &root{cache: c, generation: new(atomic.Uint64)}, hash: c.roots.Add(1)}
+}
+
+// Twin returns s in a tree whose keys are its own, but whose invalidations are shared with that of s.
+func (s Scope) Twin() Scope {
+	s.root = new(*s.root)
+	return s
+}
+
+// ClearTree frees every entry in the tree of s, which is no longer used. It looks through the whole cache.
+func (s Scope) ClearTree() {
+	if entries := s.root.cache.entries; entries != nil {
+		for k := range entries.Keys() {
+			if k.root == s.root {
+				entries.Invalidate(k)
+			}
+		}
+	}
+}
 
 // Child returns the scope called name inside s.
 func (s Scope) Child(name string) Scope {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -25,7 +26,9 @@ func serveCommand() *cobra.Command {
 
 With no options there is one catalog, "lake", stored under --data.
 With --hms it is a metastore's instead, "hive". A config file can define several,
-and serve a metastore's catalog to Hive's clients as well.`,
+and serve a metastore's catalog to Hive's clients as well.
+
+SIGHUP reloads the config file. SIGTERM stops once the requests in flight have ended.`,
 		Example: `  lakegate serve
   lakegate serve --hms thrift://localhost:9083 --location /srv/warehouse
   lakegate serve --config lakegate.yaml`,
@@ -35,7 +38,8 @@ and serve a metastore's catalog to Hive's clients as well.`,
 			signal.Notify(hangups, syscall.SIGHUP) // at once, since by default one ends the process
 			defer signal.Stop(hangups)
 
-			cfg, err := config.Load(file, flags)
+			reloads := &app.Reloads{Signals: hangups, Level: new(slog.LevelVar), Load: func() (*config.Config, error) { return config.Load(file, flags) }}
+			cfg, err := reloads.Load()
 			if err != nil && file == "" {
 				return usageError{err}
 			} else if err != nil {
@@ -46,11 +50,12 @@ and serve a metastore's catalog to Hive's clients as well.`,
 				return err
 			}
 			defer listener.Close()
-			server, err := app.New(cmd.Context(), cfg, app.NewLogger(cfg.Log, cmd.ErrOrStderr()))
+			reloads.Level.Set(cfg.Log.Level)
+			server, err := app.New(cmd.Context(), cfg, app.NewLoggerAt(reloads.Level, cfg.Log.Format, cmd.ErrOrStderr()))
 			if err != nil {
 				return err
 			}
-			return errors.Join(server.Serve(cmd.Context(), listener, insecure, hangups), server.Close())
+			return errors.Join(server.Serve(cmd.Context(), listener, insecure, reloads), server.Close())
 		},
 	}
 	f := cmd.Flags()

@@ -3,6 +3,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -46,7 +47,7 @@ type Catalog struct {
 	surveyed surveyed
 
 	// queue keeps writers of one name from wasting files on races. Correctness rests on the store, not on this.
-	queue queue.Queue
+	queue *queue.Queue
 }
 
 var (
@@ -54,7 +55,7 @@ var (
 	_ catalog.Inventory = (*Catalog)(nil)
 )
 
-// Options are the parts of a [Catalog]. All but Reader, ReadOnly and Place are required.
+// Options are the parts of a [Catalog]. All but Reader, Queue, ReadOnly and Place are required.
 type Options struct {
 	Name     string // unique among the users of Ledger
 	Location string // under which namespaces are placed
@@ -62,6 +63,8 @@ type Options struct {
 	Files    *objstore.Client // confined to what this catalog may touch
 	// Reader answers those who only read. Whatever decides a write asks Store.
 	Reader Reader
+	// Queue is where writers take turns, with those of any other Catalog on the same source.
+	Queue *queue.Queue
 	// Cache is the catalog's root. Metadata hangs under its folded namespace's key, and then its name.
 	Cache cache.Scope
 	// ReadOnly keeps a [ledger.Settler] from fencing. To refuse the writes of clients is a decorator's job.
@@ -79,6 +82,7 @@ func New(opts Options) *Catalog {
 		opts.Reader = &sharedReader{Store: opts.Store}
 	}
 	return &Catalog{
+		queue:           cmp.Or(opts.Queue, new(queue.Queue)),
 		reader:          opts.Reader,
 		readOnly:        opts.ReadOnly,
 		placer:          catalog.Placers(opts.Place),

@@ -12,6 +12,7 @@ type background struct {
 	cancel context.CancelFunc
 	mu     sync.Mutex // orders run and stop
 	tasks  sync.WaitGroup
+	owed   sync.WaitGroup // those of the tasks that end by themselves, and should be let to
 }
 
 func newBackground() *background {
@@ -30,6 +31,15 @@ func (b *background) run(task func(context.Context)) {
 	if stopped {
 		task(b.ctx)
 	}
+}
+
+// owe is run for a task that is worth waiting for.
+func (b *background) owe(task func(context.Context)) {
+	b.owed.Add(1)
+	b.run(func(ctx context.Context) {
+		defer b.owed.Done()
+		task(ctx)
+	})
 }
 
 func (b *background) stop() {

@@ -81,7 +81,7 @@ func (l *Lock) enqueue(ctx context.Context) (state wire.I32, err error) {
 	if l.findID(ctx) == nil && l.id != 0 {
 		return stateWaiting, nil // check_lock will tell
 	}
-	l.client.background.run(l.sweep)
+	l.client.background.owe(l.sweep)
 	return 0, errs.Unavailable.Errorf("locking %s: %w", l.tables[0], err)
 }
 

@@ -44,7 +44,7 @@ func MarkLock(args wire.Struct, address string) wire.Struct {
 func (c *Client) KeepUnlocking(id int64) {
 	if id != 0 {
 		l := &Lock{client: c, id: id}
-		c.background.run(func(ctx context.Context) {
+		c.background.owe(func(ctx context.Context) {
 			for pace := retryPace(); pace.wait(ctx); {
 				if err := l.unlockOnce(ctx); err == nil || Threw(err, TxnOpen) {
 					return

@@ -15,8 +15,14 @@ import (
 func (l *Lock) Release(ctx context.Context) {
 	l.stopBeating()
 	if l.unlockOnce(ctx) != nil {
-		l.client.background.run(l.sweep)
+		l.client.background.owe(l.sweep)
 	}
+}
+
+// AwaitUnlocks waits, while ctx lasts, until no lock is left to free in the background. No call may be running.
+func (c *Client) AwaitUnlocks(ctx context.Context) {
+	defer context.AfterFunc(ctx, c.background.cancel)()
+	c.background.owed.Wait()
 }
 
 // ReleaseLocksOf frees every lock, held or awaited, that was taken for one of the holders.
@@ -56,7 +62,7 @@ func (l *Lock) sweep(ctx context.Context) {
 		case err == nil && (l.id != 0 || last):
 			return
 		case last:
-			l.client.log.Error("a metastore lock may be left behind, and would block the table's writers",
+			l.client.log.ErrorContext(ctx, "a metastore lock may be left behind, and would block the table's writers",
 				"table", l.tables[0], "lock", l.id, "agent", l.agent, "error", err)
 			return
 		}

@@ -5,12 +5,22 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/lakegate/lakegate/internal/errs"
 )
 
 // Queue has a line for each key that is in use. The zero Queue is ready to use.
 type Queue struct {
 	mu    sync.Mutex
 	lines map[string]*line
+	limit int // of those who wait in one line; 0 for none
+}
+
+// SetLimit bounds how many may wait for one key. Any more get errs.Throttled.
+func (q *Queue) SetLimit(waiters int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.limit = waiters
 }
 
 type line struct {
@@ -33,7 +43,11 @@ func (q *Queue) Enter(ctx context.Context, keys ...string) (leave func(), err er
 		}
 	}
 	for _, key := range keys {
-		l := q.join(key)
+		l, err := q.join(key)
+		if err != nil {
+			leave()
+			return nil, err
+		}
 		select {
 		case l.turn <- struct{}{}:
 			held = append(held, l)
@@ -46,7 +60,7 @@ func (q *Queue) Enter(ctx context.Context, keys ...string) (leave func(), err er
 	return leave, nil
 }
 
-func (q *Queue) join(key string) *line {
+func (q *Queue) join(key string) (*line, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.lines == nil {
@@ -57,8 +71,11 @@ func (q *Queue) join(key string) *line {
 		l = &line{turn: make(chan struct{}, 1)}
 		q.lines[key] = l
 	}
+	if q.limit > 0 && l.members > q.limit {
+		return nil, errs.Throttled.Errorf("this write was not sent, since %d others are waiting to change the same name (limits.commit_queue)", q.limit)
+	}
 	l.members++
-	return l
+	return l, nil
 }
 
 func (q *Queue) quit(key string, l *line) {

@@ -21,7 +21,11 @@ import (
 type Map struct {
 	log   *slog.Logger
 	sites []*site
+	*Placements
+}
 
+// Placements are those that are pending. The maps of an old and a new configuration share them.
+type Placements struct {
 	mu      sync.Mutex
 	pending []*claim
 }
@@ -37,7 +41,7 @@ type claim struct {
 }
 
 // New returns a map with no catalogs.
-func New(log *slog.Logger) *Map { return &Map{log: log} }
+func New(pending *Placements, log *slog.Logger) *Map { return &Map{log: log, Placements: pending} }
 
 // Add returns the placer of c. Every catalog must be added before any placer is called.
 func (m *Map) Add(c Catalog) catalog.Placer {
@@ -72,7 +76,7 @@ func (m *Map) place(ctx context.Context, s *site, p catalog.Placement) (done fun
 	return func() { m.leave(c) }, nil
 }
 
-func (m *Map) join(c *claim) (earlier []*claim) {
+func (m *Placements) join(c *claim) (earlier []*claim) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	earlier = slices.Clone(m.pending)
@@ -80,7 +84,7 @@ func (m *Map) join(c *claim) (earlier []*claim) {
 	return earlier
 }
 
-func (m *Map) leave(c *claim) {
+func (m *Placements) leave(c *claim) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.pending = slices.DeleteFunc(m.pending, func(other *claim) bool { return other == c })
@@ -112,7 +116,7 @@ func (m *Map) survey(ctx context.Context, s *site, c *claim) error {
 		return errs.Unavailable.Errorf("check the location: %w", context.Cause(ctx))
 	} else if err != nil {
 		// The cause can name any table, so it is for the operator alone.
-		m.log.ErrorContext(ctx, "cannot survey a catalog to check a location", "catalog", s.Name, "request_id", auth.RequestOf(ctx).ID, "error", err)
+		m.log.ErrorContext(ctx, "cannot survey a catalog to check a location", "catalog", s.Name, "error", err)
 		return errs.Unavailable.Errorf("cannot check the location against the tables of catalog %s; the server's log says why", s.Name)
 	}
 	for _, h := range holdings {

@@ -50,7 +50,7 @@ func newWorld(t *testing.T) *world {
 	}
 
 	w := &world{t: t, survey: func(context.Context) error { return nil }}
-	m := New(slog.New(slog.NewTextHandler(&w.logged, nil)))
+	m := New(new(Placements), slog.New(slog.NewTextHandler(&w.logged, nil)))
 	add := func(name, root string, survey func(context.Context) error, locations map[string]string) catalog.Placer {
 		return m.Add(Catalog{
 			Name: name, Guard: server.In(name), Rule: rule, Roots: []string{root}, PlainFolders: true,

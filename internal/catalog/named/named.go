@@ -12,16 +12,21 @@ import (
 // decorator does not embed the source, so no method can skip the rule by oversight.
 type decorator struct {
 	resolver
-	reserved queue.Queue // the local names that requests in this process are about to give
+	reserved *queue.Queue // the local names that requests in this process are about to give
 }
 
 // Wrap returns c as rule shows it. A hidden object answers as a missing one does, and
 // nothing can be given a hidden name. Metadata and properties pass through unchanged.
 func Wrap(c catalog.Catalog, rule *names.Rule) catalog.Catalog {
+	return WrapSharing(c, rule, new(queue.Queue))
+}
+
+// WrapSharing is [Wrap] for one of several wrappers of a source, which reserve new names in one queue.
+func WrapSharing(c catalog.Catalog, rule *names.Rule, reserved *queue.Queue) catalog.Catalog {
 	if rule.Transparent() {
 		return c
 	}
-	return &decorator{resolver: resolver{source: c, rule: rule}}
+	return &decorator{resolver: resolver{source: c, rule: rule}, reserved: reserved}
 }
 
 // Resolve returns the name in c, which is not wrapped, of a local table or, if

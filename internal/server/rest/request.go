@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/jsondec"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/server/admit"
 )
 
 // call is one request, with what its path names.
@@ -27,6 +28,17 @@ type call struct {
 	catalog catalog.Catalog
 	id      names.ID // as far as the route goes: both parts, the namespace, or neither
 	body    []byte
+	share   *admit.Share // once it has been admitted
+	meter   *admit.Meter // of its body
+}
+
+// answer runs handle, and then gives back what the call took from its catalog's share.
+func (c *call) answer(handle handler) error {
+	defer func() {
+		c.meter.Release()
+		c.share.Leave()
+	}()
+	return handle(c)
 }
 
 func (c *call) ctx() context.Context { return c.r.Context() }
@@ -122,10 +134,10 @@ func (c *call) readBody() (err error) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return errs.TooLarge.Errorf("the request body is larger than limits.request_size, %d bytes", c.opts.MaxRequestSize)
 	}
-	if err != nil {
+	if err != nil && !admit.Refused(err) && !errs.Is(err, errs.TooLarge) {
 		return errs.Invalid.Errorf("request body: %w", err)
 	}
-	return nil
+	return err
 }
 
 func (c *call) plainBody() ([]byte, error) {
@@ -145,7 +157,8 @@ func (c *call) plainBody() ([]byte, error) {
 	default:
 		return nil, errs.Invalid.Errorf("Content-Encoding: want gzip or none, got %q", encoding)
 	}
-	return io.ReadAll(body)
+	c.meter = c.share.Meter(body)
+	return io.ReadAll(c.meter)
 }
 
 func errRequired(field string) error { return errs.Invalid.Errorf("%s: is required", field) }

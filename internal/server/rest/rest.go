@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/server/admit"
 	"github.com/lakegate/lakegate/internal/server/reply"
 	"github.com/lakegate/lakegate/internal/telemetry"
 )
@@ -23,6 +24,7 @@ import (
 // Options configure the handler.
 type Options struct {
 	Catalogs       map[string]catalog.Catalog // by name, which is also the prefix in URLs
+	Shares         map[string]*admit.Share    // of each catalog that is to be bounded
 	UserSessions   map[string]bool            // the catalogs that are given each caller's own token
 	DefaultCatalog string                     // for clients that name none; may be empty
 	KeyLifetime    time.Duration              // for which the catalogs honour an Idempotency-Key
@@ -99,7 +101,10 @@ func (s *server) adapt(handle handler) http.Handler {
 				reply.Error(w, r, s.Log, fmt.Errorf("a fault in lakegate: %v", p))
 			}
 		}()
-		if err := handle(&call{w: w, r: r, opts: &s.Options}); err != nil {
+		c := &call{w: w, r: r, opts: &s.Options}
+		if err := c.answer(handle); admit.Refused(err) {
+			admit.Refuse(w, r, err)
+		} else if err != nil {
 			reply.Error(w, r, s.Log, err)
 		}
 	})
@@ -111,6 +116,11 @@ func (s *server) enter(c *call, name string) error {
 		return errs.NoSuchCatalog.Errorf("Catalog does not exist: %s (this server has %s)", name, s.catalogNames())
 	}
 	telemetry.In(c.w, name)
+	share := s.Shares[name]
+	if err := share.Enter(); err != nil {
+		return err
+	}
+	c.share = share
 	if s.UserSessions[name] {
 		c.r = c.r.WithContext(catalog.WithUserToken(c.ctx(), credential.NewSecret(reply.BearerToken(c.r))))
 	}

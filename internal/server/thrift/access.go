@@ -10,9 +10,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
 
-// Anonymous returns s with each call made as an anonymous request from address.
-func Anonymous(s Session, address string) Session { return anonymous{s, address} }
-
+// anonymous makes each call an anonymous request from address.
 type anonymous struct {
 	Session
 	address string

@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/sasl"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Logins lets clients in by SASL: with a Kerberos ticket, or with a delegation token.
@@ -24,6 +25,7 @@ type Logins struct {
 	Tokens     *delegation.Authority
 	Protection sasl.Protection // what a login by token is offered
 	Audit      *audit.Log      // nil for none
+	Door       *telemetry.Door // nil reports nothing
 	// Open starts the session of a user at an IP address.
 	Open func(user, address string) Session
 }
@@ -47,6 +49,7 @@ func (s *Server) logIn(ctx context.Context, socket net.Conn, address string) (io
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
 
+	ctx = auth.WithRequest(ctx, auth.NewRequest(address))
 	admitted := s.admit(ctx, socket)
 	if admitted == nil {
 		return nil, nil
@@ -59,13 +62,13 @@ func (s *Server) logIn(ctx context.Context, socket net.Conn, address string) (io
 	if !sasl.Starts(first[0]) {
 		err := errs.Unauthenticated.Errorf("this door needs a login by Kerberos or by a delegation token: set hive.metastore.sasl.enabled=true")
 		s.recordRefusal(ctx, address, err)
-		turnAway(socket, stream, err.Error())
+		turnAway(socket, stream, telemetry.Cite(ctx, err.Error()))
 		return nil, nil
 	}
 
 	session := &loggedIn{Logins: s.Logins, address: address}
 	session.login.Address, _ = netip.ParseAddr(address) // an invalid one is in no network
-	offered := []sasl.Mechanism{s.Logins.byTicket(&session.login), s.Logins.byToken(ctx, &session.login)}
+	offered := []sasl.Mechanism{session.byTicket(), session.byToken(ctx)}
 	conn, err := sasl.Server(ctx, stream, offered, s.MaxMessageSize+frameOverhead)
 	if err != nil {
 		s.recordRefusal(ctx, address, err)
@@ -78,32 +81,33 @@ func (s *Server) logIn(ctx context.Context, socket net.Conn, address string) (io
 
 func (s *Server) recordRefusal(ctx context.Context, address string, err error) {
 	s.Log.InfoContext(ctx, "refused a Thrift login", "client", address, "error", err)
-	s.Logins.Audit.Record(auth.WithRequest(ctx, auth.NewRequest(address)), "authenticate", err, s.Logins.Tokens.Catalog)
+	s.Logins.Audit.Record(ctx, "authenticate", err, s.Logins.Tokens.Catalog)
 }
 
-func (l *Logins) byTicket(login *delegation.Login) sasl.Mechanism {
-	m := l.Ticket()
+func (s *loggedIn) byTicket() sasl.Mechanism {
+	m := s.Ticket()
 	return vetted{m, func() (err error) {
-		login.ByTicket = true
-		login.User, err = l.Tokens.Users.Of(m.Principal())
+		s.login.ByTicket, s.provedAs = true, m.Principal()
+		s.login.User, err = s.Tokens.Users.Of(s.provedAs)
 		return err
 	}}
 }
 
 // byToken asks the state database only about a token whose password the client has proved to know.
-func (l *Logins) byToken(ctx context.Context, login *delegation.Login) sasl.Mechanism {
+func (s *loggedIn) byToken(ctx context.Context) sasl.Mechanism {
 	var token hive.Token
-	m := sasl.NewDigestServer(l.Protection, func(name string) (password string, _ error) {
+	m := sasl.NewDigestServer(s.Protection, func(name string) (password string, _ error) {
 		identifier, err := base64.StdEncoding.DecodeString(name)
 		if err != nil {
 			return "", errs.Unauthenticated.Errorf("the username of DIGEST-MD5 is not a delegation token's identifier")
 		}
-		token, err = l.Tokens.TokenOf(identifier)
+		token, err = s.Tokens.TokenOf(identifier)
 		_, password = token.Login()
 		return password, err
 	})
 	return vetted{m, func() (err error) {
-		login.User, err = l.Tokens.Verify(ctx, token)
+		s.login.User, err = s.Tokens.Verify(ctx, token)
+		s.provedAs = s.login.User
 		return err
 	}}
 }

@@ -3,7 +3,6 @@ package thrift_test
 import (
 	"context"
 	"io"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -72,7 +71,6 @@ func (d *loginDoor) check(err error) {
 
 func newLoginDoor(t *testing.T) *loginDoor {
 	d := &loginDoor{T: t, arrivals: make(chan net.Conn), auditPath: filepath.Join(t.TempDir(), "audit")}
-	quiet := slog.New(slog.DiscardHandler)
 	db, err := state.Open(t.Context(), t.TempDir())
 	d.check(err)
 	log, err := audit.Open(d.auditPath, quiet)
@@ -87,7 +85,7 @@ func newLoginDoor(t *testing.T) *loginDoor {
 		Open: func(string, string) thrift.Session { return whoAmI{} },
 	}}
 	stopped := make(chan error)
-	go func() { stopped <- server.Serve(t.Context(), d) }()
+	go func() { stopped <- doorOf(&server).Serve(t.Context(), d) }()
 	t.Cleanup(func() {
 		d.check(<-stopped)
 		d.check(db.Close())

@@ -9,13 +9,13 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/server/admit"
 )
 
 // Session answers the calls of one connection, one at a time.
@@ -23,96 +23,53 @@ type Session interface {
 	Answer(ctx context.Context, method string, args wire.Struct) (_ wire.Kind, _ wire.Encoded, replies bool)
 }
 
-// Server serves any number of connections.
+// Server is how a [Door] answers under one configuration.
 type Server struct {
+	Catalog string
 	// Open starts the session of a client at an IP address, unless there are Logins.
-	Open           func(address string) Session
+	Open func(address string) Session
+	// Resume goes on with a session that an earlier Server of the catalog opened.
+	Resume         func(Session) Session
 	Logins         *Logins // nil lets anyone in
 	OnCall         func()  // told of each, if set
+	Share          *admit.Share
 	MaxMessageSize int64
 	TLS            *tls.Config // nil for clear text
 	Log            *slog.Logger
 }
 
+// Door serves connections, which outlive configurations.
+type Door struct {
+	// Use returns the Server in force, for one login or call, or nil if there is none. release follows either way.
+	Use    func() (_ *Server, release func())
+	Budget *admit.Budget
+	Log    *slog.Logger
+}
+
 // A connection may rest for ever between messages, as Hive's clients expect, but not within one.
-const (
-	patience       = 2 * time.Minute
-	slowestReading = 64 << 10 // bytes a second, by which a long reply gets more time
-)
+const patience = 2 * time.Minute
 
 // Serve answers on listener until ctx ends, and then finishes the calls in flight.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+func (d *Door) Serve(ctx context.Context, listener net.Listener) error {
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	listener = d.Budget.Limit(listener)
 	context.AfterFunc(ctx, func() { listener.Close() })
 
 	for {
 		socket, err := listener.Accept()
 		switch {
 		case err == nil:
-			connections.Go(func() { s.serve(ctx, socket) })
+			connections.Go(func() { (&connection{door: d, socket: socket}).serve(ctx) })
 		case ctx.Err() != nil:
 			return nil // we closed the listener
 		case errors.Is(err, net.ErrClosed):
 			return err
 		default: // such as too many open files, which passes
-			s.Log.WarnContext(ctx, "a Thrift connection could not be accepted", "error", err)
+			d.Log.WarnContext(ctx, "a Thrift connection could not be accepted", "error", err)
 			time.Sleep(100 * time.Millisecond)
-		}
-	}
-}
-
-func (s *Server) serve(ctx context.Context, socket net.Conn) {
-	defer socket.Close()
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.Log.ErrorContext(ctx, "a Thrift call panicked", "fault", fault, "stack", string(debug.Stack()))
-		}
-	}()
-	// Stopping wakes a connection that rests, and lets a call run to its end.
-	defer context.AfterFunc(ctx, func() { _ = socket.SetReadDeadline(time.Now()) })()
-	calls := context.WithoutCancel(ctx)
-
-	stream, session := s.open(ctx, socket)
-	if session == nil {
-		return
-	}
-	r := wire.NewReader(stream, wire.Plain, s.MaxMessageSize)
-	var w *wire.Writer
-	for ctx.Err() == nil && r.Await() == nil {
-		_ = socket.SetReadDeadline(time.Now().Add(patience))
-		if w == nil {
-			transport, err := r.Detect()
-			if err != nil {
-				return
-			}
-			w = wire.NewWriter(stream, transport)
-		}
-		m, err := r.Read()
-		if err == nil && m.Kind != wire.Call && m.Kind != wire.Oneway {
-			err = errs.Invalid.Errorf("malformed Thrift message: it is no call")
-		}
-		if err != nil {
-			s.refuse(ctx, socket, w, m, err)
-			return
-		}
-		_ = socket.SetReadDeadline(time.Time{})
-		if m.Kind == wire.Oneway { // the metastore's API has none that does anything
-			continue
-		}
-
-		if s.OnCall != nil {
-			s.OnCall()
-		}
-		kind, body, replies := session.Answer(calls, m.Name, m.Body)
-		if !replies {
-			continue
-		}
-		_ = socket.SetWriteDeadline(time.Now().Add(patience + time.Duration(body.Size()/slowestReading)*time.Second))
-		if w.Write(wire.Message{Name: m.Name, Kind: kind, Seq: m.Seq}, body) != nil {
-			return
 		}
 	}
 }
@@ -124,7 +81,7 @@ func (s *Server) open(ctx context.Context, socket net.Conn) (io.ReadWriter, Sess
 		return s.logIn(ctx, socket, address)
 	}
 	if stream := s.admit(ctx, socket); stream != nil {
-		return stream, s.Open(address)
+		return stream, anonymous{s.Open(address), address}
 	}
 	return nil, nil
 }
@@ -133,6 +90,9 @@ func (s *Server) open(ctx context.Context, socket net.Conn) (io.ReadWriter, Sess
 func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m wire.Message, err error) {
 	reason := err.Error()
 	switch errs.KindOf(err) {
+	case errs.Throttled:
+		hangUp(socket, w, m, reason)
+		return
 	case errs.TooLarge:
 		reason += " (limits.thrift_message_size bounds the size)"
 	case errs.Invalid:
@@ -146,12 +106,15 @@ func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m 
 
 // hangUp answers m with an exception, and ends the connection.
 func hangUp(socket net.Conn, w *wire.Writer, m wire.Message, reason string) {
-	_ = socket.SetDeadline(time.Now().Add(time.Second))
+	defer time.AfterFunc(time.Second, func() { socket.Close() }).Stop()
 	if writeRefusal(w, m, reason) != nil {
 		return
 	}
 	// To close with bytes unread would reset the connection, and the refusal with it.
-	if tcp, ok := socket.(*net.TCPConn); ok && tcp.CloseWrite() == nil {
+	if m, ok := socket.(metered); ok {
+		socket = m.Conn
+	}
+	if c, ok := socket.(*admit.Conn); ok && c.CloseWrite() == nil {
 		_, _ = io.Copy(io.Discard, socket)
 	}
 }

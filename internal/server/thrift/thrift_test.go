@@ -12,6 +12,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/server/admit"
 	"github.com/lakegate/lakegate/internal/server/thrift"
 )
 
@@ -37,6 +38,16 @@ type door struct {
 	stopped chan error
 }
 
+var (
+	quiet = slog.New(slog.DiscardHandler)
+	roomy = admit.Limits{Requests: 100, Memory: 1 << 30, Connections: 100}
+)
+
+// doorOf returns a door whose configuration never changes.
+func doorOf(s *thrift.Server) *thrift.Door {
+	return &thrift.Door{Use: func() (*thrift.Server, func()) { return s, func() {} }, Budget: admit.New(roomy, quiet), Log: quiet}
+}
+
 func newDoor(t *testing.T) *door {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -45,7 +56,7 @@ func newDoor(t *testing.T) *door {
 	ctx, stop := context.WithCancel(t.Context())
 	d := &door{echo{make(chan struct{}), make(chan struct{})}, t, listener.Addr().String(), stop, make(chan error, 1)}
 	server := thrift.Server{Open: func(string) thrift.Session { return d.echo }, MaxMessageSize: 256 << 20, Log: slog.New(slog.DiscardHandler)}
-	go func() { d.stopped <- server.Serve(ctx, listener) }()
+	go func() { d.stopped <- doorOf(&server).Serve(ctx, listener) }()
 	return d
 }
 

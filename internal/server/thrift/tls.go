@@ -18,9 +18,6 @@ const maxStrayCall = 64 << 10
 // make none. A client that disagrees with the door about TLS learns why, if it can.
 func (s *Server) admit(ctx context.Context, socket net.Conn) net.Conn {
 	stream := peeked{socket, bufio.NewReader(socket)}
-	if _, err := stream.ahead.Peek(1); err != nil {
-		return nil // as a check of the port does
-	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()

@@ -30,7 +30,7 @@ func serveWith(t *testing.T, settings *tls.Config) string {
 	}
 	server := thrift.Server{Open: func(string) thrift.Session { return oneDatabase{} }, MaxMessageSize: 1 << 20, TLS: settings, Log: slog.New(slog.DiscardHandler)}
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(t.Context(), listener) }()
+	go func() { stopped <- doorOf(&server).Serve(t.Context(), listener) }()
 	t.Cleanup(func() {
 		if err := <-stopped; err != nil {
 			t.Error(err)

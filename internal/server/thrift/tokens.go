@@ -7,16 +7,34 @@ import (
 
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/delegation"
+	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // loggedIn is the session of a known user. It answers for delegation tokens itself, since it could not verify the metastore's.
 type loggedIn struct {
 	*Logins
-	login   delegation.Login
-	address string
-	proxy   Session
+	login    delegation.Login
+	provedAs string // the ticket's principal, or the token's user
+	address  string
+	proxy    Session
+}
+
+// moveTo holds the login to new rules, under which its name could stand for someone else in grants.
+func (s *loggedIn) moveTo(l *Logins) error {
+	user, err := l.Tokens.Users.Of(s.provedAs)
+	switch {
+	case err != nil:
+		return err
+	case user != s.login.User:
+		return errs.Forbidden.Errorf("%s is now the user %s", s.provedAs, user)
+	case s.Protection&^l.Protection != 0:
+		return errs.Forbidden.Errorf("thrift_kerberos.protection allows less")
+	}
+	s.Logins = l
+	return nil
 }
 
 // A tokenMethod also returns the token's owner, as far as the call tells.
@@ -37,11 +55,13 @@ func (s *loggedIn) Answer(ctx context.Context, method string, args wire.Struct) 
 	if !ours {
 		return s.proxy.Answer(ctx, method, args)
 	}
+	ctx, observed := s.Door.Begin(ctx, method)
 	reply, owner, err := answer(s, ctx, args)
+	observed.End(telemetry.OutcomeOf(err))
 	s.Audit.Record(ctx, method, err, s.Tokens.Catalog, fmt.Sprintf("owner:%.300s", owner))
 	if err != nil {
 		m, _ := hive.LookUp(method)
-		reply, _ = m.Throw("lakegate: "+err.Error(), hive.Meta)
+		reply, _ = m.Throw(telemetry.Cite(ctx, "lakegate: "+err.Error()), hive.Meta)
 	}
 	return wire.Reply, wire.Encode(reply), true
 }

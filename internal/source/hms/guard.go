@@ -21,12 +21,12 @@ import (
 type Guard struct {
 	source  *Source
 	commits *commit.Catalog
-	locks   queue.Queue // of clients, by id: a write that relies on one, and its unlock, take turns
+	locks   *queue.Queue // of clients, by id: a write that relies on one, and its unlock, take turns
 }
 
-// NewGuard returns the guard of a source, whose catalog is commits.
-func NewGuard(source *Source, commits *commit.Catalog) *Guard {
-	return &Guard{source: source, commits: commits}
+// NewGuard returns the guard of a source, whose catalog is commits. All guards of one source must share locks.
+func NewGuard(source *Source, commits *commit.Catalog, locks *queue.Queue) *Guard {
+	return &Guard{source: source, commits: commits, locks: locks}
 }
 
 // forwarded is a client's write, and what is learned on its way.

@@ -12,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/hivetest"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/queue"
 )
 
 const alterMethod, clientAddress = "alter_table_with_environment_context", "10.0.0.7"
@@ -33,7 +34,7 @@ func newGuarded(t *testing.T, conditional bool, lockEnabled string) guarded {
 	s.On(alterMethod, hivetest.Succeeds)
 	source := &Source{client: hivetest.Connect(t, hive.Options{}, s), conditionalAlter: conditional, log: slog.New(slog.DiscardHandler)}
 	opts := committest.Options(t, committest.State(t), source, "file://"+t.TempDir())
-	return guarded{Server: s, guard: NewGuard(source, commit.New(opts)), table: table}
+	return guarded{Server: s, guard: NewGuard(source, commit.New(opts), new(queue.Queue)), table: table}
 }
 
 // amend writes the table back as it is.

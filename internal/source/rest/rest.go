@@ -5,6 +5,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -44,6 +45,7 @@ type Options struct {
 	Confined bool
 	Place    catalog.Placer
 
+	Queue         *queue.Queue // in which writers take turns; nil for one of its own
 	Cache         cache.Scope
 	Ledger        *ledger.Ledger
 	SettleTimeout time.Duration
@@ -59,7 +61,6 @@ type Catalog struct {
 	config      atomic.Pointer[config] // nil until it is first needed
 	configLoads cache.Shared[*config]
 	loads       cache.Shared[catalog.Loaded]
-	queue       queue.Queue
 }
 
 var (
@@ -69,7 +70,7 @@ var (
 
 // New waits for no server.
 func New(opts Options) (*Catalog, error) {
-	opts.Place = catalog.Placers(opts.Place)
+	opts.Place, opts.Queue = catalog.Placers(opts.Place), cmp.Or(opts.Queue, new(queue.Queue))
 	client, err := newClient(opts)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ type stored struct {
 
 // take waits for this process's other writes to the names.
 func (c *Catalog) take(ctx context.Context, ids ...names.ID) (leave func(), _ error) {
-	return c.queue.Enter(ctx, keysOf(ids)...)
+	return c.opts.Queue.Enter(ctx, keysOf(ids)...)
 }
 
 func keysOf(ids []names.ID) []string {

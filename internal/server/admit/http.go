@@ -1,0 +1,48 @@
+package admit
+
+import (
+	"context"
+	"crypto/tls"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/server/reply"
+)
+
+var unlogged = slog.New(slog.DiscardHandler)
+
+// Refuse answers a request with a refusal, without waiting for the rest of its body.
+func Refuse(w http.ResponseWriter, r *http.Request, refusal error) {
+	if r.ContentLength == 0 || r.ProtoMajor > 1 {
+		reply.Error(w, r, unlogged, refusal)
+		return
+	}
+	w.Header().Set("Connection", "close")
+	reply.Error(w, r, unlogged, refusal)
+	// Java reads no reply until it has sent everything, and takes a reset for a commit in doubt.
+	if c := http.NewResponseController(w); c.Flush() == nil && c.SetReadDeadline(time.Now().Add(spareLife)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+}
+
+type refusalKey struct{}
+
+// ConnContext is the [http.Server.ConnContext] that [OverLimit] needs.
+func ConnContext(ctx context.Context, socket net.Conn) context.Context {
+	if secured, ok := socket.(*tls.Conn); ok {
+		socket = secured.NetConn()
+	}
+	if refusal := RefusalOf(socket); refusal != nil {
+		return context.WithValue(ctx, refusalKey{}, refusal)
+	}
+	return ctx
+}
+
+// OverLimit is [RefusalOf] the connection that a request came on.
+func OverLimit(r *http.Request) error {
+	refusal, _ := r.Context().Value(refusalKey{}).(error)
+	return refusal
+}
