@@ -69,7 +69,10 @@ use_jdk_25() {
 # exec_java ARGUMENT...: replaces the shell with a JVM on $classpath, tuned to start fast unless JAVA_OPTS says otherwise.
 exec_java() {
   local options
-  read -ra options <<<"${JAVA_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC}"
+  # With one tier the code cache is 48 MB, which a long Spark session fills.
+  read -ra options <<<"${JAVA_OPTS:--XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC}"
+  # Standard output is the program's own: tests read it.
+  options+=(-XX:+DisplayVMOutputToStderr -Xlog:disable -Xlog:all=warning:stderr)
   if [[ -n ${KRB5_CONFIG:-} ]]; then
     # Kerberos looks up hosts by name and by address. With a hosts file, Java asks no name server.
     once hosts "$HOSTNAME" write_hosts
