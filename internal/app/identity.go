@@ -56,6 +56,9 @@ func (a *App) openAuthority(cfg *config.Auth) (_ *token.Authority, err error) {
 		opts.OIDC = &token.OIDC{
 			Issuer: o.Issuer, Audience: o.Audience, UserClaim: o.UserClaim, GroupsClaim: o.GroupsClaim, Transport: certs.Transport(trust),
 		}
+		if c := o.Console; c != nil {
+			opts.OIDC.Console = &token.Registration{ID: c.ClientID, Secret: c.ClientSecret, Scope: c.Scope}
+		}
 	}
 	return token.New(opts), nil
 }

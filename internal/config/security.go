@@ -48,9 +48,20 @@ type OIDC struct {
 	UserClaim   string `yaml:"user_claim"`
 	GroupsClaim string `yaml:"groups_claim"`
 	CAFile      string `yaml:"ca_file"`
+
+	Console *ConsoleClient `yaml:"console"` // nil if people cannot sign in to the console there
 }
 
 func (o *OIDC) setDefaults() { o.UserClaim, o.GroupsClaim = "sub", "groups" }
+
+// ConsoleClient is how the console is registered at the identity provider.
+type ConsoleClient struct {
+	ClientID     string            `yaml:"client_id"`
+	ClientSecret credential.Secret `yaml:"client_secret"` // unset for a public client
+	Scope        string            `yaml:"scope"`
+}
+
+func (c *ConsoleClient) setDefaults() { c.Scope = "openid profile email" }
 
 // MetastoreTLS holds the keys for TLS toward a metastore, and on its catalog's Thrift listener.
 type MetastoreTLS struct {
@@ -138,6 +149,9 @@ func (o *OIDC) validate(r *report) {
 	}
 	required(r, "auth.oidc.audience", o.Audience, "the aud claim of the tokens that are meant for lakegate")
 	required(r, "auth.oidc.user_claim", o.UserClaim, "the claim that names the caller, such as sub")
+	if given(r, "auth.oidc.console", &o.Console) {
+		required(r, "auth.oidc.console.client_id", o.Console.ClientID, "the ID under which the console is registered at the provider")
+	}
 }
 
 // MinSecretKey is the length of the shortest secret_key.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/go-jose/go-jose/v4"
@@ -24,17 +25,29 @@ type discovery struct {
 	transport http.RoundTripper
 }
 
-// keys returns the provider's signing keys. It asks each time where they are, since they may move.
-func (d discovery) keys(ctx context.Context) (keys []jose.JSONWebKey, _ error) {
-	var provider struct {
-		Issuer string `json:"issuer"`
-		Keys   string `json:"jwks_uri"`
-	}
+// endpoints are a provider's addresses.
+type endpoints struct {
+	Issuer        string `json:"issuer"`
+	Keys          string `json:"jwks_uri"`
+	Authorization string `json:"authorization_endpoint"`
+	Token         string `json:"token_endpoint"`
+}
+
+func (d discovery) endpoints(ctx context.Context) (provider endpoints, _ error) {
 	if err := d.get(ctx, strings.TrimSuffix(d.issuer, "/")+"/.well-known/openid-configuration", &provider); err != nil {
-		return nil, err
+		return endpoints{}, err
 	}
 	if provider.Issuer != d.issuer {
-		return nil, fmt.Errorf("the provider calls itself %q, and auth.oidc.issuer is %q", provider.Issuer, d.issuer)
+		return endpoints{}, fmt.Errorf("the provider calls itself %q, and auth.oidc.issuer is %q", provider.Issuer, d.issuer)
+	}
+	return provider, nil
+}
+
+// keys returns the provider's signing keys. It asks each time where they are, since they may move.
+func (d discovery) keys(ctx context.Context) (keys []jose.JSONWebKey, _ error) {
+	provider, err := d.endpoints(ctx)
+	if err != nil {
+		return nil, err
 	}
 	var set struct {
 		Keys []jsontext.Value `json:"keys"`
@@ -54,8 +67,8 @@ func (d discovery) keys(ctx context.Context) (keys []jose.JSONWebKey, _ error) {
 	return keys, nil
 }
 
-func (d discovery) get(ctx context.Context, url string, into any) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+func (d discovery) get(ctx context.Context, address string, into any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err
 	}
@@ -68,21 +81,29 @@ func (d discovery) get(ctx context.Context, url string, into any) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", url, resp.Status)
+		return fmt.Errorf("%s answered %s", address, resp.Status)
 	}
 	if err := json.UnmarshalRead(io.LimitReader(resp.Body, maxDocumentSize), into); err != nil {
-		return fmt.Errorf("%s: %w", url, err)
+		return fmt.Errorf("%s: %w", address, err)
 	}
 	return nil
 }
 
 func (d discovery) mayFollow(req *http.Request, via []*http.Request) error {
-	if req.URL.Scheme != "https" && !strings.HasPrefix(d.issuer, "http:") {
-		return fmt.Errorf("the provider points to %q, which is not https", req.URL.Redacted())
+	if err := d.mayUse(req.URL); err != nil {
+		return err
 	}
 	if len(via) > maxRedirects {
 		return errors.New("too many redirects")
 	}
 	req.Close = true // fetches are rare, and a connection that has rested may be dead
 	return nil
+}
+
+// mayUse refuses an address that is less safe than the issuer's own.
+func (d discovery) mayUse(u *url.URL) error {
+	if u.Scheme == "https" || u.Scheme == "http" && strings.HasPrefix(d.issuer, "http:") {
+		return nil
+	}
+	return fmt.Errorf("the provider points to %q, which is not https", u.Redacted())
 }

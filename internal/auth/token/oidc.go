@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/errs"
 )
@@ -17,6 +19,7 @@ type OIDC struct {
 	// A claim is a name or, failing that, a path with dots. Without a GroupsClaim, callers have no groups.
 	UserClaim, GroupsClaim string
 	Transport              http.RoundTripper
+	Console                *Registration // nil if people cannot sign in through us
 }
 
 // keyRecheck bounds how long a token outlives the news that its key was withdrawn.
@@ -24,11 +27,12 @@ const keyRecheck = 10 * time.Second
 
 type provider struct {
 	OIDC
-	keys *keyring
+	keys    *keyring
+	signIns *rate.Limiter
 }
 
 func newProvider(opts OIDC, log *slog.Logger) *provider {
-	return &provider{opts, newKeyring(discovery{opts.Issuer, opts.Transport}.keys, log)}
+	return &provider{opts, newKeyring(discovery{opts.Issuer, opts.Transport}.keys, log), rate.NewLimiter(signInRate, signInBurst)}
 }
 
 // judge looks at the signature last, so that no token which is bad on its face costs the provider a request.

@@ -23,9 +23,16 @@ const requestIDHeader = "X-Request-Id"
 // Routes returns the pattern of every route that the gate answers itself.
 func Routes() []string { return []string{http.MethodPost + " " + TokensPath} }
 
+// Lobby answers some requests for anyone. They get no further.
+type Lobby interface {
+	http.Handler
+	Answers(*http.Request) bool
+}
+
 // Gate is the way in.
 type Gate struct {
 	Tokens *token.Authority // nil lets everyone in, as anonymous
+	Lobby  Lobby            // may be nil
 	// Refused is told of each request that is turned away, under that request's context.
 	Refused func(ctx context.Context, operation string, err error)
 	Log     *slog.Logger
@@ -36,13 +43,16 @@ func (g *Gate) Before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := begin(w, r)
 		var err error
-		if g.Tokens != nil && !public(r) {
+		inLobby := g.Lobby != nil && g.Lobby.Answers(r)
+		if g.Tokens != nil && !inLobby && !public(r) {
 			err = g.identify(r, request)
 		}
 		r = r.WithContext(auth.WithRequest(r.Context(), request))
 		switch {
 		case err != nil:
 			g.refuse(w, r, err)
+		case inLobby:
+			g.Lobby.ServeHTTP(w, r)
 		case r.URL.Path == TokensPath:
 			g.serveToken(w, r)
 		default:
