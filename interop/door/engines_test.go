@@ -12,8 +12,18 @@ import (
 
 func testSparkAgrees(f fixture) {
 	script, warehouse := f.readScript("spark.sql"), f.TempDir()
-	gate := f.gateway(rig.DoorConfig{Settings: []string{grants("write spark_a", "write spark_b")}})
-	straight, through := f.spark(f.metastore.URI, warehouse), f.spark(gate.front.URI, warehouse)
+	gate := f.gateway(rig.DoorConfig{Settings: []string{
+		"auth:", "  clients: {operator: {secret: the-operators-secret}}", "  grants:",
+		"    - {to: operator, allow: read, on: hive}",
+		"    - {to: anonymous, allow: write, on: hive.spark_a}",
+		"    - {to: anonymous, allow: write, on: hive.spark_b}",
+	}})
+	start := func(uri string) *rig.Engine {
+		link := gate.link(uri, "ice", "spark.sql.warehouse.dir="+warehouse)
+		link.Client, link.Secret = "operator", "the-operators-secret"
+		return rig.SQL(f.T, "spark", link)
+	}
+	straight, through := start(f.metastore.URI), start(gate.front.URI)
 	want := f.play(straight, script, "straight")
 	f.equal("through lakegate", f.play(through, script, "through"), want)
 	f.checkCached(gate)
@@ -21,19 +31,21 @@ func testSparkAgrees(f fixture) {
 
 func testSparkWorks(f fixture) {
 	gate := f.gateway(rig.DoorConfig{})
-	f.play(f.spark(gate.front.URI, f.TempDir()), f.readScript("spark.sql"), "through")
+	spark := rig.SQL(f.T, "spark", gate.link(gate.front.URI, "ice", "spark.sql.warehouse.dir="+f.TempDir()))
+	f.play(spark, f.readScript("spark.sql"), "through")
 	f.checkCached(gate)
 	f.checkTranslated(gate)
 }
 
-func (f fixture) spark(uri, warehouse string) *rig.Engine {
-	return rig.SQL(f.T, "spark", uri, []string{"ice"}, "spark.sql.warehouse.dir="+warehouse)
+// link has the settings for the gateway's door, turned to a proxy of it or to the metastore itself.
+func (g gateway) link(uri, catalog string, testbed ...string) rig.Link {
+	return rig.Link{Gate: g.Server, Flags: []string{"--thrift", "--url", uri, "--as", catalog}, Testbed: testbed}
 }
 
 func testTrinoAgrees(f fixture) {
 	script, gate := f.readScript("trino.sql"), f.gateway(rig.DoorConfig{})
-	trino := rig.SQL(f.T, "trino", f.metastore.URI+","+gate.front.URI, []string{"straight", "through"},
-		"hive.non-managed-table-writes-enabled=true") // Hive 4 makes a table external unless it is transactional
+	const writes = "hive.non-managed-table-writes-enabled=true" // Hive 4 makes a table external unless it is transactional
+	trino := rig.SQL(f.T, "trino", gate.link(f.metastore.URI, "straight", writes), gate.link(gate.front.URI, "through", writes))
 	want := f.play(trino, script, "straight")
 	f.equal("through lakegate", f.play(trino, script, "through"), want)
 	f.checkCached(gate)
@@ -41,7 +53,7 @@ func testTrinoAgrees(f fixture) {
 
 func testPyIcebergWorks(f fixture) {
 	gate := f.gateway(rig.DoorConfig{})
-	output := rig.Run(f.T, "engines/python", "pyiceberg_client.py", gate.front.URI, unusedName())
+	output := gate.link(gate.front.URI, "hive").PyIceberg(f.T, "pyiceberg_client.py", unusedName())
 	f.equal("what PyIceberg saw", strings.Split(strings.TrimSpace(output), "\n"), []string{
 		"team a", "tables ['t']", "exist False True", "rows ['id', 'name'] [1, 2, 3]", "tables []", "namespace False",
 	})

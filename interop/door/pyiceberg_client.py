@@ -1,16 +1,16 @@
-"""Takes PyIceberg's hive catalog through a namespace's life, and prints what it sees. Arguments: URI NAMESPACE."""
+"""Takes PyIceberg's hive catalog through a namespace's life, and prints what it sees. Argument: NAMESPACE."""
 
 import sys
 
 import pyarrow as pa
-from pyiceberg.catalog.hive import HiveCatalog
+from pyiceberg.catalog import load_catalog
 from pyiceberg.types import StringType
 
 SCHEMA = pa.schema([("id", pa.int64())])
 
 
-def tour(uri: str, namespace: str) -> None:
-    catalog = HiveCatalog("hive", uri=uri)
+def tour(namespace: str) -> None:
+    catalog = load_catalog("hive")
     old, new = (namespace, "t"), (namespace, "u")
     catalog.create_namespace(namespace)
     catalog.update_namespace_properties(namespace, updates={"team": "a"})

@@ -39,13 +39,17 @@ func totalsOf(batches [][]row) totals {
 }
 
 // dialect holds the words in which the engines' SQL differs.
-type dialect struct{ namespace, text, length string }
+type dialect struct{ namespace, text, length, quote string }
 
 var dialects = map[string]dialect{
-	"spark":  {"NAMESPACE", "STRING", "length"},
-	"flink":  {"DATABASE", "STRING", "char_length"},
-	"trino":  {"SCHEMA", "VARCHAR", "length"},
-	"duckdb": {"SCHEMA", "VARCHAR", "length"},
+	"spark":  {"NAMESPACE", "STRING", "length", "`"},
+	"flink":  {"DATABASE", "STRING", "char_length", "`"},
+	"trino":  {"SCHEMA", "VARCHAR", "length", `"`},
+	"duckdb": {"SCHEMA", "VARCHAR", "length", `"`},
+}
+
+func (d dialect) quoteCatalog(table string) string {
+	return d.quote + strings.Replace(table, ".", d.quote+".", 1)
 }
 
 type sqlClient struct {
@@ -53,13 +57,14 @@ type sqlClient struct {
 	engine *rig.Engine
 }
 
-func startSQL(t *testing.T, engine, url string, catalogs []string, settings ...string) sqlClient {
+func startSQL(t *testing.T, engine string, links ...rig.Link) sqlClient {
 	t.Helper()
-	return sqlClient{dialects[engine], rig.SQL(t, engine, url, catalogs, settings...)}
+	return sqlClient{dialects[engine], rig.SQL(t, engine, links...)}
 }
 
 func (c sqlClient) write(t *testing.T, table string, batches [][]row) {
 	s := session{t, c.engine}
+	table = c.quoteCatalog(table)
 	s.run(
 		fmt.Sprintf("CREATE %s %s", c.namespace, table[:strings.LastIndex(table, ".")]),
 		fmt.Sprintf("CREATE TABLE %s (id BIGINT, name %s)", table, c.text),
@@ -76,23 +81,22 @@ func (c sqlClient) write(t *testing.T, table string, batches [][]row) {
 func (c sqlClient) read(t *testing.T, tables []string) []totals {
 	var all []totals
 	for _, table := range tables {
-		for _, r := range c.engine.Query(t, fmt.Sprintf("SELECT count(*), sum(id * %s(name)) FROM %s", c.length, table)) {
+		for _, r := range c.engine.Query(t, fmt.Sprintf("SELECT count(*), sum(id * %s(name)) FROM %s", c.length, c.quoteCatalog(table))) {
 			all = append(all, totals(strings.Join(r, " ")))
 		}
 	}
 	return all
 }
 
-// pyIceberg is PyIceberg with these catalog properties.
-type pyIceberg map[string]string
+type pyIceberg struct{ rig.Link }
 
 func (p pyIceberg) write(t *testing.T, table string, batches [][]row) {
-	rig.Run(t, "engines/python", "pyiceberg_client.py", toJSON(t, p), "write", table, toJSON(t, batches))
+	p.PyIceberg(t, "pyiceberg_client.py", "write", table, toJSON(t, batches))
 }
 
 func (p pyIceberg) read(t *testing.T, tables []string) []totals {
 	var all []totals
-	output := rig.Run(t, "engines/python", append([]string{"pyiceberg_client.py", toJSON(t, p), "read"}, tables...)...)
+	output := p.PyIceberg(t, append([]string{"pyiceberg_client.py", "read"}, tables...)...)
 	for line := range strings.Lines(output) {
 		all = append(all, totals(strings.TrimSpace(line)))
 	}

@@ -9,26 +9,46 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/lakegate/lakegate/interop/rig"
 )
 
 // TestEngines shares one JVM of each engine among its subtests.
 func TestEngines(t *testing.T) {
-	gate := startGateway(t)
-	spark := startSQL(t, "spark", gate.URL, catalogs)
-	flink := startSQL(t, "flink", gate.URL, catalogs)
-	trino := startSQL(t, "trino", gate.URL, catalogs)
-	duckdb := startSQL(t, "duckdb", gate.URL, catalogs)
-	clients := map[string]client{
-		"spark": spark, "flink": flink, "trino": trino, "duckdb": duckdb, "pyiceberg": pyIceberg{"uri": gate.URL},
+	open, guarded := rig.Link{Gate: startGateway(t)}, startGuarded(t)
+	spark := startSQL(t, "spark", open, guarded)
+	flink := startSQL(t, "flink", open, guarded)
+	trino := startSQL(t, "trino", open, guarded)
+	duckdb := startSQL(t, "duckdb", open, guarded)
+	clients := func(python rig.Link) map[string]client {
+		return map[string]client{"spark": spark, "flink": flink, "trino": trino, "duckdb": duckdb, "pyiceberg": pyIceberg{python}}
 	}
 	for _, catalog := range catalogs {
 		t.Run(catalog, func(t *testing.T) {
-			t.Run("exchange", func(t *testing.T) { exchange(t, catalog, clients) })
+			t.Run("exchange", func(t *testing.T) { exchange(t, catalog, clients(open)) })
 			t.Run("spark", func(t *testing.T) { sparkFeatures(t, catalog, spark.engine) })
 			t.Run("trino", func(t *testing.T) { tableLifecycle(session{t, trino.engine}, catalog, "trino_ddl") })
 			t.Run("duckdb", func(t *testing.T) { tableLifecycle(session{t, duckdb.engine}, catalog, "duckdb_ddl") })
 		})
 	}
+	t.Run("guarded", func(t *testing.T) { seeAnothersCommit(t, guardedCatalog+".db.t", clients(guarded), duckdb) })
+}
+
+// seeAnothersCommit has each client read a table before and after a commit, which an engine's cache would hide.
+func seeAnothersCommit(t *testing.T, table string, clients map[string]client, writer sqlClient) {
+	batches := [][]row{{{ID: 1, Name: "a"}}}
+	readAll := func() {
+		for name, c := range clients {
+			if got, want := c.read(t, []string{table}), totalsOf(batches); !slices.Equal(got, []totals{want}) {
+				t.Errorf("%s read %q, want %q", name, got, want)
+			}
+		}
+	}
+	writer.write(t, table, batches)
+	readAll()
+	writer.engine.Query(t, "INSERT INTO "+writer.quoteCatalog(table)+" VALUES (2, 'b')")
+	batches = append(batches, []row{{ID: 2, Name: "b"}})
+	readAll()
 }
 
 // exchange has each client write a table of its own in catalog, and then read them all.

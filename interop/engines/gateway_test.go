@@ -26,6 +26,19 @@ catalogs:
 `, t.TempDir(), rig.Metastore(t, rig.Hive3).URI, t.TempDir()))
 }
 
+// guardedCatalog has a name that every engine must quote, and some fold.
+const guardedCatalog = "2nd-Lake"
+
+// startGuarded starts a gateway that demands a login.
+func startGuarded(t *testing.T) rig.Link {
+	t.Helper()
+	const secret = "the-secret-of-etl"
+	return rig.Link{Client: "etl", Secret: secret, Gate: rig.Lakegate(t, fmt.Sprintf(`
+catalogs: {%s: {type: native}}
+auth: {clients: {etl: {secret: %s}}, grants: [{to: etl, allow: write, on: "*"}]}
+`, guardedCatalog, secret))}
+}
+
 // session is an engine's SQL session, bound to one test.
 type session struct {
 	t      *testing.T

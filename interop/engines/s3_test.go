@@ -9,7 +9,7 @@ import (
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
-// TestS3 has Spark and PyIceberg exchange tables in a bucket. Each brings its own keys.
+// TestS3 has engines exchange tables in a bucket. Each brings its own keys.
 func TestS3(t *testing.T) {
 	s3 := rig.S3(t, "tables")
 	withS3A := rig.Metastore(t, rig.Hive3,
@@ -26,16 +26,15 @@ storage:
 `, withS3A.URI, withoutS3.URI, s3.URL, s3.Region, s3.AccessKey, s3.SecretKey))
 	catalogs := []string{"lake", "hive", "hive_without_s3"}
 
-	spark := startSQL(t, "spark", gate.URL, catalogs,
-		"s3.endpoint="+s3.URL, "s3.path-style-access=true", "client.region="+s3.Region,
-		"s3.access-key-id="+s3.AccessKey, "s3.secret-access-key="+s3.SecretKey)
-	python := pyIceberg{
-		"uri": gate.URL, "s3.endpoint": s3.URL, "s3.region": s3.Region,
-		"s3.access-key-id": s3.AccessKey, "s3.secret-access-key": s3.SecretKey,
+	link := rig.Link{Gate: gate, Keys: s3}
+	spark, duckdb := startSQL(t, "spark", link), startSQL(t, "duckdb", link)
+	clients := map[string]client{"spark": spark, "duckdb": duckdb, "pyiceberg": pyIceberg{link}}
+	if rig.Full() {
+		clients["trino"] = startSQL(t, "trino", link)
 	}
 	for _, catalog := range catalogs {
 		t.Run(catalog, func(t *testing.T) {
-			exchange(t, catalog, map[string]client{"spark": spark, "pyiceberg": python})
+			exchange(t, catalog, clients)
 
 			// The create and both appends each left a metadata file under the catalog's location.
 			for _, namespace := range []string{"by_spark", "by_pyiceberg"} {

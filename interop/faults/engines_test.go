@@ -42,7 +42,7 @@ func testSparkLosesEveryFifthReply(tr *trial) {
 	}
 	tr.do(appending.setup...)
 	gate, proxy := tr.proxied("")
-	spark := rig.SQL(tr.T, "spark", gate.URL, []string{"lake"})
+	spark := rig.SQL(tr.T, "spark", rig.Link{Gate: gate.Server})
 
 	faults := map[string]*faultproxy.Fault{}
 	for i, method := range []string{"lock", alterTable, "unlock"} {
@@ -91,11 +91,16 @@ func (tr *trial) withoutKeys(url string) string {
 	return server.URL
 }
 
+// through returns the link to the direct gateway by way of url.
+func (tr *trial) through(url string) rig.Link {
+	return rig.Link{Gate: tr.direct.Server, Flags: []string{"--url", url}}
+}
+
 func startSpark(tr *trial, url string, keyed bool) inserter {
 	if !keyed {
 		url = tr.withoutKeys(url)
 	}
-	spark, table := rig.SQL(tr.T, "spark", url, []string{"lake"}), "lake."+tr.ns+".t"
+	spark, table := rig.SQL(tr.T, "spark", tr.through(url)), "lake."+tr.ns+".t"
 	return inserter{
 		insert: func() error { _, err := spark.Try(tr.T, "INSERT INTO "+table+" VALUES (1)"); return err },
 		rows:   func() string { return spark.Query(tr.T, "SELECT sum(id) FROM "+table)[0][0] },
@@ -106,17 +111,15 @@ func startSpark(tr *trial, url string, keyed bool) inserter {
 func startPyIceberg(tr *trial, url string, keyed bool) inserter {
 	return inserter{
 		insert: func() error {
-			args := []string{"pyiceberg_client.py", url, tr.ns + ".t", "insert"}
+			args := []string{"pyiceberg_client.py", tr.ns + ".t", "insert"}
 			if keyed {
 				args = append(args, uuid.Must(uuid.NewV7()).String())
 			}
-			if output, err := rig.Command(tr.T, "engines/python", args...).CombinedOutput(); err != nil {
-				return fmt.Errorf("%w: %s", err, output)
-			}
-			return nil
+			_, err := tr.through(url).TryPyIceberg(tr.T, args...)
+			return err
 		},
 		rows: func() string {
-			return strings.TrimSpace(rig.Run(tr.T, "engines/python", "pyiceberg_client.py", url, tr.ns+".t", "sum"))
+			return strings.TrimSpace(tr.through(url).PyIceberg(tr.T, "pyiceberg_client.py", tr.ns+".t", "sum"))
 		},
 	}
 }

@@ -1,14 +1,14 @@
-"""Behind startPyIceberg in engines_test.go: URL TABLE insert [KEY], or URL TABLE sum."""
+"""Behind startPyIceberg in engines_test.go: TABLE insert [KEY], or TABLE sum."""
 
 import sys
 
 import pyarrow as pa
-from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.catalog import load_catalog
 
 
-def main(url: str, name: str, verb: str, key: str = "") -> None:
+def main(name: str, verb: str, key: str = "") -> None:
     headers = {"header.Idempotency-Key": key} if key else {}
-    table = RestCatalog("lake", uri=url, warehouse="lake", **headers).load_table(name)
+    table = load_catalog("lake", **headers).load_table(name)
     if verb == "insert":
         table.append(pa.table({"id": [1]}))
     else:

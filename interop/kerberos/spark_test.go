@@ -46,12 +46,13 @@ func testSpark(t *testing.T, c *cluster) {
 	s.rest = restCaller{s.door.URL, operator.Client(t.Context())}
 	t.Setenv("LAKEGATE_TOKEN", token.AccessToken)
 	t.Setenv("KRB5CCNAME", c.kdc.Kinit(t, c.alice))
-	s.spark = rig.SQL(t, "spark", byName(s.door.ThriftURI), []string{"ice"},
-		"spark.sql.warehouse.dir="+warehouse,
-		"spark.hadoop.hive.metastore.sasl.enabled=true",
-		"spark.hadoop.hive.metastore.kerberos.principal="+c.gateway.Name,
-		"spark.hadoop.yarn.resourcemanager.principal="+c.alice.Name, // the renewer of the tokens that a job asks HDFS for
-	)
+	s.spark = rig.SQL(t, "spark", rig.Link{
+		Gate: s.door.Server, Flags: []string{"--thrift", "--url", byName(s.door.ThriftURI), "--as", "ice"},
+		Testbed: []string{
+			"spark.sql.warehouse.dir=" + warehouse,
+			"spark.hadoop.yarn.resourcemanager.principal=" + c.alice.Name, // the renewer of the tokens that a job asks HDFS for
+		},
+	})
 	s.spark.Query(t, "CREATE DATABASE sales LOCATION '"+s.folder+"'")
 
 	t.Run("HiveTable", s.testHiveTable)

@@ -125,8 +125,10 @@ func searchWithSpark(b *testing.B, tables []bigTable, warehouse string) (searche
 	b.Setenv("JAVA_OPTS", cmp.Or(os.Getenv("JAVA_OPTS"), "-XX:+UseParallelGC"))
 	b.Setenv("_JAVA_OPTIONS", cmp.Or(os.Getenv("_JAVA_OPTIONS"), "-Xms4g -Xmx4g"))
 	cores := strconv.Itoa(runtime.GOMAXPROCS(0))
-	spark := rig.SQL(b, "spark", serve(b, warehouse, "", tables...).URL, []string{onDisk},
-		"spark.testing=true", "spark.master=local["+cores+"]", "spark.sql.shuffle.partitions="+cores)
+	spark := rig.SQL(b, "spark", rig.Link{
+		Gate:    serve(b, warehouse, "", tables...).Server,
+		Testbed: []string{"spark.testing=true", "spark.master=local[" + cores + "]", "spark.sql.shuffle.partitions=" + cores},
+	})
 	defer spark.Kill()
 
 	find := func(big bigTable) []string {

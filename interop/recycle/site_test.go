@@ -52,10 +52,10 @@ recycler: {min_age: 0s}
 	must(t, err)
 	return &site{
 		gate: gate,
-		spark: rig.SQL(t, "spark", gate.URL, []string{onDisk, onS3},
-			"spark.testing=true", // or remove_orphan_files refuses an age under a day
-			"s3.endpoint="+server.URL, "s3.path-style-access=true", "client.region="+server.Region,
-			"s3.access-key-id="+server.AccessKey, "s3.secret-access-key="+server.SecretKey),
+		spark: rig.SQL(t, "spark", rig.Link{
+			Gate: gate.Server, Keys: server,
+			Testbed: []string{"spark.testing=true"}, // or remove_orphan_files refuses an age under a day
+		}),
 		stores: map[string]*objstore.Client{
 			onDisk: drivertest.Client(t, folder, local.New()),
 			onS3:   drivertest.Client(t, "s3://"+bucket, driver),

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,18 +20,24 @@ type Engine struct {
 	lines               *bufio.Reader
 }
 
-// SQL starts the engine "spark", "flink", "trino" or "duckdb" with these catalogs of the server at url attached
-// under their own names. It returns at once, so that engines start side by side; the first statement waits.
-// Settings are key=value; see the engine's launcher.
-func SQL(t testing.TB, engine, url string, catalogs []string, settings ...string) *Engine {
+// SQL starts the engine "spark", "flink", "trino" or "duckdb" with the settings of each link.
+// It returns at once, so that engines start side by side; the first statement waits.
+func SQL(t testing.TB, engine string, links ...Link) *Engine {
 	t.Helper()
+	var settings strings.Builder
+	for _, link := range links {
+		settings.WriteString(link.Settings(t, engine))
+	}
+	file := filepath.Join(t.TempDir(), "settings")
+	writeFile(t, file, settings.String())
+
 	stdin, statements := pipe(t)
 	answers, stdout := pipe(t)
 	defer stdin.Close()
 	defer stdout.Close()
 
 	e := &Engine{process: newProcess(t, engine), statements: statements, answers: answers, lines: bufio.NewReader(answers)}
-	cmd := e.command(launcherPath(t, "engines/"+engine), append([]string{url, strings.Join(catalogs, ",")}, settings...)...)
+	cmd := e.command(launcherPath(t, "engines/"+engine), file)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
 	e.start(cmd)
 	return e

@@ -36,8 +36,8 @@ func TestTrinoOutlivesItsTokens(t *testing.T) {
 	const lifetime = 5 * time.Second
 	g := startGateway(t, clients+fmt.Sprint("  token_lifetime: ", lifetime))
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djavax.net.ssl.trustStore="+trustStore(t, g.files.CA)+" -Djavax.net.ssl.trustStorePassword="+storePassword)
-	trino := rig.SQL(t, "trino", g.URL, []string{"lake"},
-		"iceberg.rest-catalog.security=OAUTH2", "iceberg.rest-catalog.oauth2.credential=etl:"+clientSecret)
+	t.Setenv("LAKEGATE_CA_FILE", g.files.CA)
+	trino := rig.SQL(t, "trino", rig.Link{Gate: g.Server, Client: "etl", Secret: clientSecret})
 	trino.Query(t, "CREATE SCHEMA lake.first")
 	time.Sleep(3 * lifetime)
 	trino.Query(t, "CREATE SCHEMA lake.second")

@@ -23,11 +23,9 @@ func TestPyIcebergOnNessie(t *testing.T) {
 		return isWrite(c) && !strings.Contains(string(c.Bytes), `"updates":[{"action":"set-snapshot-ref"`)
 	}})
 
-	properties := func(uri string) string {
-		return fmt.Sprintf(`{"uri": %q, "s3.endpoint": %q, "s3.region": %q, "s3.access-key-id": %q, "s3.secret-access-key": %q}`,
-			uri, s3.URL, s3.Region, s3.AccessKey, s3.SecretKey)
-	}
-	got := rig.Run(t, "engines/python", "pyiceberg_client.py", properties(gate.URL), properties(nessie.URL+"/iceberg"))
+	storage := fmt.Sprintf(`{"s3.endpoint": %q, "s3.region": %q, "s3.access-key-id": %q, "s3.secret-access-key": %q}`,
+		s3.URL, s3.Region, s3.AccessKey, s3.SecretKey)
+	got := rig.Link{Gate: gate}.PyIceberg(t, "pyiceberg_client.py", nessie.URL+"/iceberg", storage)
 	const want = `written [1, 2] [1, 2]
 written around [1, 2, 3]
 a stale commit is refused

@@ -1,10 +1,10 @@
-"""Behind TestPyIcebergOnNessie: GATE_PROPERTIES NESSIE_PROPERTIES. Prints what each step leaves."""
+"""Behind TestPyIcebergOnNessie: NESSIE_URI STORAGE_PROPERTIES. Prints what each step leaves."""
 
 import json
 import sys
 
 import pyarrow as pa
-from pyiceberg.catalog import Catalog
+from pyiceberg.catalog import Catalog, load_catalog
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.exceptions import CommitFailedException, NoSuchTableError
 
@@ -48,4 +48,5 @@ def tour(gate: Catalog, nessie: Catalog) -> None:
 
 
 if __name__ == "__main__":
-    tour(*(RestCatalog("lake", **json.loads(properties)) for properties in sys.argv[1:]))
+    storage = json.loads(sys.argv[2])
+    tour(load_catalog("nessie", **storage), RestCatalog("direct", uri=sys.argv[1], **storage))

@@ -21,12 +21,13 @@ const tokenLifetime = 8 * time.Second
 // testEngines has each engine write a table whose ids add up to 6, and read them all.
 func testEngines(t *testing.T, gate, brief *rig.Server) {
 	wire := faultproxy.StartHTTP(t, brief.Addr)
-	spark := rig.SQL(t, "spark", gate.URL+","+wire.URI, []string{"lake", "brief"},
-		"credential="+writer+":"+secretOf(writer), "header.X-Iceberg-Access-Delegation=vended-credentials")
-	duckDB := func(client string) *rig.Engine {
-		return rig.SQL(t, "duckdb", gate.URL, []string{"lake"}, "authorization_type=oauth2", "client_id="+client, "client_secret="+secretOf(client))
-	}
+	spark := rig.SQL(t, "spark", linkOf(gate, writer), linkOf(brief, writer, "--url", wire.URI))
+	duckDB := func(client string) *rig.Engine { return rig.SQL(t, "duckdb", linkOf(gate, client)) }
 	engines := map[string]*rig.Engine{"spark": spark, "duckdb": duckDB(writer)}
+	tables := []string{"db.spark", "db.duckdb", "db.pyiceberg"}
+	if rig.Full() {
+		engines["trino"] = rig.SQL(t, "trino", linkOf(gate, writer))
+	}
 	callerOf(t, gate, writer).createNamespace(t, "db")
 
 	pyIceberg(t, gate, writer, "write", "db.pyiceberg")
@@ -35,7 +36,6 @@ func testEngines(t *testing.T, gate, brief *rig.Server) {
 		engine.Query(t, "INSERT INTO lake.db."+name+" VALUES (2), (3)")
 	}
 
-	tables := []string{"db.spark", "db.duckdb", "db.pyiceberg"}
 	engines["duckdb"] = duckDB(reader)
 	for _, table := range tables {
 		for _, engine := range engines {

@@ -95,8 +95,11 @@ func (c caller) createTable(t *testing.T, namespace, name, location string) repl
 // pyIceberg runs pyiceberg_client.py on a table of the catalog "lake".
 func pyIceberg(t *testing.T, gate *rig.Server, client, verb string, tables ...string) string {
 	t.Helper()
-	args := append([]string{"pyiceberg_client.py", gate.URL, client + ":" + secretOf(client), verb}, tables...)
-	return strings.TrimSpace(rig.Run(t, "engines/python", args...))
+	return strings.TrimSpace(linkOf(gate, client).PyIceberg(t, append([]string{"pyiceberg_client.py", verb}, tables...)...))
+}
+
+func linkOf(gate *rig.Server, client string, flags ...string) rig.Link {
+	return rig.Link{Gate: gate, Flags: flags, Client: client, Secret: secretOf(client)}
 }
 
 func must(t *testing.T, err error) {

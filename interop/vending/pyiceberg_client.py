@@ -1,9 +1,9 @@
-"""Behind pyIceberg in fixture_test.go: URL CLIENT:SECRET write|sum TABLE..."""
+"""Behind pyIceberg in fixture_test.go: write|sum TABLE..."""
 
 import sys
 
 import pyarrow as pa
-from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.catalog import load_catalog
 from pyiceberg.table import Table
 
 SCHEMA = pa.schema([("id", pa.int64())])
@@ -16,8 +16,8 @@ def vended(table: Table) -> Table:
     return table
 
 
-def main(url: str, credential: str, verb: str, *names: str) -> None:
-    catalog = RestCatalog("lake", uri=url, credential=credential)
+def main(verb: str, *names: str) -> None:
+    catalog = load_catalog("lake")
     for name in names:
         if verb == "write":
             vended(catalog.create_table(name, SCHEMA)).append(pa.table({"id": [1, 2]}, SCHEMA))

@@ -2,7 +2,6 @@ import java.util.Map;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ResultKind;
 import org.apache.flink.table.api.TableEnvironment;
-import org.apache.flink.table.catalog.CatalogDescriptor;
 
 public class Flink {
   public static void main(String[] args) throws Exception {
@@ -21,17 +20,8 @@ public class Flink {
                 "rest.bind-address", "127.0.0.1",
                 "rest.bind-port", "0"));
     var tables = TableEnvironment.create(flink);
-    for (String name : session.catalogs) {
-      var catalog =
-          Configuration.fromMap(
-              Map.of(
-                  "type", "iceberg",
-                  "catalog-type", "rest",
-                  "uri", session.url(name),
-                  "warehouse", name,
-                  "cache-enabled", "false"));
-      session.settings.forEach(catalog::setString);
-      tables.createCatalog(name, CatalogDescriptor.of(name, catalog));
+    for (String statement : session.settings.strip().split(";(\n|$)")) {
+      tables.executeSql(statement);
     }
     session.serve(
         sql -> {

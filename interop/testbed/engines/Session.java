@@ -1,12 +1,16 @@
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.io.StringReader;
 import java.nio.charset.StandardCharsets;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Properties;
 import java.util.function.IntFunction;
 
 /** The arguments and the line protocol that README.md describes. */
@@ -19,11 +23,9 @@ final class Session {
   private final PrintStream out = open(FileDescriptor.out);
   private final PrintStream err = open(FileDescriptor.err);
 
-  private final List<String> urls;
-  final List<String> catalogs;
-  final Map<String, String> settings = new LinkedHashMap<>();
+  final String settings;
 
-  Session(String[] args) {
+  Session(String[] args) throws IOException {
     System.setOut(err);
     // An engine's own threads would keep the process alive after a failed start.
     Thread.currentThread()
@@ -32,20 +34,15 @@ final class Session {
               e.printStackTrace(err);
               System.exit(1);
             });
-    urls = List.of(args[0].split(","));
-    catalogs = List.of(args[1].split(","));
-    for (int i = 2; i < args.length; i++) {
-      String[] pair = args[i].split("=", 2);
-      settings.put(pair[0], pair[1]);
-    }
+    settings = Files.readString(Path.of(args[0]));
   }
 
-  String url(String catalog) {
-    return urls.get(urls.size() == 1 ? 0 : catalogs.indexOf(catalog));
-  }
-
-  boolean isMetastore(String catalog) {
-    return url(catalog).startsWith("thrift://");
+  static Map<String, String> properties(String text) throws IOException {
+    var parsed = new Properties();
+    parsed.load(new StringReader(text));
+    var map = new HashMap<String, String>();
+    parsed.forEach((key, value) -> map.put((String) key, (String) value));
+    return map;
   }
 
   /** Answers statements until standard input ends, then ends the process. */

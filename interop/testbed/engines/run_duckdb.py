@@ -11,19 +11,12 @@ def quote(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def connect(url: str, catalogs: str, *settings: str) -> duckdb.DuckDBPyConnection:
+def connect(settings: str) -> duckdb.DuckDBPyConnection:
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name in ("avro", "httpfs", "iceberg"):
         package = Path(str(files(f"duckdb_extension_{name}")))
         db.execute(f"LOAD {quote(str(next(package.rglob('*.duckdb_extension'))))}")
-
-    options = {"endpoint": url, "authorization_type": "none"}
-    for setting in settings:
-        key, value = setting.split("=", 1)
-        options[key] = value
-    listed = ", ".join(f"{key} {quote(value)}" for key, value in options.items())
-    for name in catalogs.split(","):
-        db.execute(f"ATTACH {quote(name)} AS {name} (TYPE iceberg, {listed})")
+    db.execute(Path(settings).read_text())
     return db
 
 
