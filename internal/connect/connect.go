@@ -121,7 +121,7 @@ func (r Request) choose(all []Catalog) ([]Catalog, error) {
 	}
 	switch {
 	case r.Catalog != "" && !slices.Contains(names, r.Catalog):
-		return nil, errs.NotFound.Errorf("no catalog is named %q: there is %s", r.Catalog, strings.Join(names, ", "))
+		return nil, errs.NotFound.Errorf("no catalog is named %q: the server has %s", r.Catalog, strings.Join(names, ", "))
 	case len(chosen) == 0 && r.Thrift:
 		return nil, errs.NotFound.Errorf("--thrift: thrift_listen is not set on %s", cmp.Or(r.Catalog, "any catalog"))
 	case len(chosen) == 0:

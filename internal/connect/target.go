@@ -98,7 +98,7 @@ func (s *Settings) adviseOnStores(t target) {
 		case store.Scheme == objstore.SchemeFile:
 			s.notef("The engine must find %s at that same path.", store.Location)
 		case store.Scheme == objstore.SchemeHDFS:
-			s.notef("The engine needs the Hadoop settings of the cluster to reach %s.", store.Location)
+			s.notef("The engine needs an HDFS client, with the settings of the cluster, to reach %s.", store.Location)
 		case store.Vends && !t.thrift:
 		case store.Scheme != objstore.SchemeS3 || configured.keyID == "" || store.Endpoint != configured.endpoint:
 			s.notef("The engine needs its own access to %s.", store.Location)
