@@ -91,6 +91,13 @@ var routeRows = map[string]routeRow{
 	"GET /admin/v1/commits":             {needs: auth.Admin, operation: "list-commits", objects: "*", anywhere: true},
 	"POST /admin/v1/commits/{id}/close": {needs: auth.Admin, operation: "close-commit", objects: "lake", writes: true},
 
+	"GET /admin/v1/openapi.yaml": {needs: auth.Read, operation: "openapi", objects: "*", anywhere: true},
+	"GET /admin/v1/whoami":       {needs: auth.Read, operation: "whoami", objects: "*", anywhere: true},
+	"GET /admin/v1/connect":      {needs: auth.Read, operation: "connect", objects: "*", anywhere: true},
+	"GET /admin/v1/search":       {needs: auth.Read, operation: "search", objects: "*", anywhere: true, query: "?q=t"},
+	"GET /admin/v1/table":        {needs: auth.Read, operation: "show-table", objects: "lake.$NS.t", query: "?name=lake.$NS.t"},
+	"POST /admin/v1/backup":      {needs: auth.Admin, operation: "backup", objects: "*", writes: true},
+
 	"GET /admin/v1/objects":        {needs: auth.Read, operation: "list-objects", objects: "*", anywhere: true},
 	"GET /admin/v1/dropped":        {needs: auth.Read, operation: "list-dropped", objects: "*", anywhere: true},
 	"POST /admin/v1/undrop":        {needs: auth.Admin, operation: "undrop", objects: "lake.$NS.gone", writes: true, query: "?name=lake.$NS.gone"},

@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/kerberos"
+	"github.com/lakegate/lakegate/internal/objstore"
 	"github.com/lakegate/lakegate/internal/server/admit"
 	"github.com/lakegate/lakegate/internal/server/rest"
 	"github.com/lakegate/lakegate/internal/server/thrift"
@@ -34,6 +35,7 @@ type App struct {
 	front       http.Handler // of the listener
 	doors       map[doorKey]*thrift.Server
 	kerberos    *kerberos.Login // nil without a kerberos section
+	storage     *objstore.Client
 	identity    identity
 	access      access
 	vending     vending
@@ -68,7 +70,7 @@ func (a *App) open() error {
 	if err != nil {
 		return err
 	}
-	a.closers = append(a.closers, storage)
+	a.storage, a.closers = storage, append(a.closers, storage)
 
 	a.openVending()
 	catalogs, err := a.openCatalogs(storage)

@@ -21,6 +21,7 @@ import (
 	"github.com/lakegate/lakegate/internal/recycle"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/internal/source/native"
+	"github.com/lakegate/lakegate/internal/source/rest"
 )
 
 // mount is one catalog, layer by layer.
@@ -33,6 +34,7 @@ type mount struct {
 	files     *objstore.Client // confined to its locations
 	scope     cache.Scope      // all that is cached of it
 	source    *hms.Source      // nil unless it is a metastore's
+	upstream  *rest.Catalog    // nil unless it is an upstream's
 	commits   *commit.Catalog  // nil if it is an upstream's
 	place     catalog.Placer   // which the source asks before it gives anything a new location
 	base      catalog.Catalog  // under the source's names

@@ -17,6 +17,7 @@ import (
 	"github.com/lakegate/lakegate/internal/auth/territory"
 	"github.com/lakegate/lakegate/internal/cache"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/health"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/queue"
 	"github.com/lakegate/lakegate/internal/recycle/cores"
@@ -39,6 +40,7 @@ type process struct {
 	metrics    *prometheus.Registry
 	telemetry  *telemetry.Telemetry
 	db         *state.DB
+	dbHealth   *health.Monitor
 	ledger     *ledger.Ledger
 	cache      *cache.Cache
 	refreshes  *refresh.Log
@@ -110,6 +112,7 @@ func (p *process) open(ctx context.Context, cfg *config.Config, log *slog.Logger
 		return err
 	}
 	p.closers = append(p.closers, p.db)
+	p.dbHealth = health.New(p.db.Check)
 	if err := p.startLedger(ctx, cfg.Commit, log); err != nil {
 		return err
 	}
@@ -142,7 +145,7 @@ func (p *process) startLedger(ctx context.Context, cfg config.Commit, log *slog.
 	}
 	p.closers = append(p.closers, p.ledger)
 	p.metrics.MustRegister(p.ledger)
-	p.upkeep.every(p.ledger.Interval(), log, "keep the lease", p.ledger.Tick)
+	p.upkeep.every(p.ledger.Interval(), log, "keep the lease", p.dbHealth.Watching(p.ledger.Tick))
 	p.upkeep.every(10*p.ledger.Interval(), log, "drop old records", func(ctx context.Context) error {
 		return errors.Join(p.ledger.Expire(ctx), native.Expire(ctx, p.db))
 	})

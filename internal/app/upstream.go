@@ -7,7 +7,7 @@ import (
 	"github.com/lakegate/lakegate/internal/source/rest"
 )
 
-// openUpstream sets m.base and m.inventory.
+// openUpstream sets m.upstream, m.base and m.inventory.
 func (a *App) openUpstream(m *mount) error {
 	source, err := rest.New(rest.Options{
 		Name:            m.name,
@@ -33,7 +33,7 @@ func (a *App) openUpstream(m *mount) error {
 		return err
 	}
 	a.closers = append(a.closers, source)
-	m.base, m.inventory = source, source
+	m.upstream, m.base, m.inventory = source, source, source
 	a.background.every(a.ledger.Interval(), m.log, "settle doubts", source.Settler().Tick)
 	return nil
 }

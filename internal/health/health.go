@@ -50,6 +50,15 @@ func (m *Monitor) Observe(ctx context.Context, err error) {
 	m.state.Err, m.state.Checked = err, now
 }
 
+// Watching returns call, with each of its ends observed.
+func (m *Monitor) Watching(call func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := call(ctx)
+		m.Observe(ctx, err)
+		return err
+	}
+}
+
 // State asks nothing of the server.
 func (m *Monitor) State() State {
 	m.mu.Lock()

@@ -48,6 +48,7 @@ func Routes(gateway Gateway, l *ledger.Ledger, metrics http.Handler, g *guard.Gu
 	o := operator{gateway, l, g, log}
 	return []Route{
 		{"GET /metrics", "metrics", auth.Read, Everything, func(*http.Request, []string) (any, error) { return metrics, nil }},
+		{"GET /admin/v1/openapi.yaml", "openapi", auth.Read, nil, serveDescription},
 		{"GET /admin/v1/status", "status", auth.Read, nil, o.status},
 		{"GET /admin/v1/files", "list-files", auth.Read, Named("partition"), o.files},
 		{"POST /admin/v1/refresh", "refresh", auth.Admin, Named(), o.refresh},
