@@ -25,8 +25,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/*.md
-      - docs/*.png
+      - docs/*.{md,png}
       - { src: deploy/lakegate.yaml, strip_parent: true }
       - { src: deploy/systemd/*, dst: systemd, strip_parent: true }
       - { src: bin/completions/*, dst: completions, strip_parent: true }
