@@ -2,6 +2,7 @@ package thrift
 
 import (
 	"context"
+	"net"
 
 	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/guard"
@@ -18,6 +19,12 @@ type anonymous struct {
 
 func (s anonymous) Answer(ctx context.Context, method string, args wire.Struct) (wire.Kind, wire.Encoded, bool) {
 	return s.Session.Answer(auth.WithRequest(ctx, auth.NewRequest(s.address)), method, args)
+}
+
+// asRequest gives an id to what happens outside a session's calls, such as a login or a refusal.
+func asRequest(ctx context.Context, socket net.Conn) context.Context {
+	address, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
+	return auth.WithRequest(ctx, auth.NewRequest(address))
 }
 
 // Access puts a proxy's questions to the guard of its catalog.

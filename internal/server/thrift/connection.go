@@ -3,6 +3,7 @@ package thrift
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"runtime/debug"
@@ -12,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/server/admit"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // connection is one client's. While it rests, it keeps no configuration open.
@@ -58,12 +60,13 @@ func (c *connection) open(ctx context.Context) bool {
 	if s == nil {
 		return false
 	}
+	ctx = asRequest(ctx, c.socket)
 	c.meter = s.Share.Meter(ahead)
 	if c.stream, c.session = s.open(ctx, metered{c.socket, c.meter}); c.session == nil {
 		return false
 	}
 	if refusal := admit.RefusalOf(c.socket); refusal != nil {
-		turnAway(c.socket, c.stream, refusal.Error())
+		turnAway(c.socket, c.stream, c.decline(ctx, refusal))
 		return false
 	}
 	c.server, c.reader = s, wire.NewReader(c.stream, wire.Plain, s.MaxMessageSize)
@@ -104,7 +107,7 @@ func (c *connection) call(ctx context.Context) bool {
 		c.server.refuse(ctx, c.socket, c.writer, m, err)
 		return false
 	case ousted != nil:
-		hangUp(c.socket, c.writer, m, "connect again, since the configuration has changed: "+ousted.Error())
+		hangUp(c.socket, c.writer, m, c.decline(ctx, fmt.Errorf("connect again, since the configuration has changed: %w", ousted)))
 		return false
 	case m.Kind == wire.Oneway: // the metastore's API has none that does anything
 		return true
@@ -112,9 +115,14 @@ func (c *connection) call(ctx context.Context) bool {
 
 	if !tendsLock(m.Name) {
 		if refusal := s.Share.Enter(); refusal != nil {
-			return c.throw(m, refusal) == nil
+			return c.throw(m, c.decline(ctx, refusal)) == nil
 		}
 		defer s.Share.Leave()
+	}
+	if m.Name == "unlock" {
+		defer c.door.locks.unlock()
+	} else if m.Name == "lock" && !c.door.locks.lock() {
+		return false // on which a client tries its next address
 	}
 	if s.OnCall != nil {
 		s.OnCall()
@@ -133,13 +141,20 @@ func tendsLock(method string) bool {
 	return false
 }
 
+// decline logs why no session will see a call, and returns that for the client.
+func (c *connection) decline(ctx context.Context, why error) string {
+	ctx = asRequest(ctx, c.socket)
+	c.door.Log.DebugContext(ctx, "refused a Thrift call", "error", why)
+	return telemetry.Cite(ctx, why.Error())
+}
+
 // throw answers m with a MetaException, if its method has one.
-func (c *connection) throw(m wire.Message, err error) error {
+func (c *connection) throw(m wire.Message, reason string) error {
 	method, _ := hive.LookUp(m.Name)
-	if reply, declared := method.Throw("lakegate: "+err.Error(), hive.Meta); declared {
+	if reply, declared := method.Throw("lakegate: "+reason, hive.Meta); declared {
 		return c.writer.Write(wire.Message{Name: m.Name, Kind: wire.Reply, Seq: m.Seq}, wire.Encode(reply))
 	}
-	return writeRefusal(c.writer, m, err.Error())
+	return writeRefusal(c.writer, m, reason)
 }
 
 // moveTo brings the connection under s, or says why s would not have let it in as it is.

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/lakegate/lakegate/internal/auth"
 	"github.com/lakegate/lakegate/internal/auth/audit"
 	"github.com/lakegate/lakegate/internal/auth/delegation"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -49,7 +48,6 @@ func (s *Server) logIn(ctx context.Context, socket net.Conn, address string) (io
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { socket.Close() })()
 
-	ctx = auth.WithRequest(ctx, auth.NewRequest(address))
 	admitted := s.admit(ctx, socket)
 	if admitted == nil {
 		return nil, nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -45,9 +46,9 @@ func (whoAmI) Answer(ctx context.Context, _ string, _ wire.Struct) (wire.Kind, w
 // loginDoor is a door with logins, and the listener of its pipes.
 type loginDoor struct {
 	*testing.T
-	net.Listener
 	arrivals  chan net.Conn
 	auditPath string
+	server    atomic.Pointer[thrift.Server]
 }
 
 func (d *loginDoor) Accept() (net.Conn, error) {
@@ -56,6 +57,8 @@ func (d *loginDoor) Accept() (net.Conn, error) {
 	}
 	return nil, net.ErrClosed
 }
+
+func (*loginDoor) Addr() net.Addr { return &net.TCPAddr{} }
 
 func (d *loginDoor) Close() error {
 	close(d.arrivals)
@@ -85,7 +88,11 @@ func newLoginDoor(t *testing.T) *loginDoor {
 		Open: func(string, string) thrift.Session { return whoAmI{} },
 	}}
 	stopped := make(chan error)
-	go func() { stopped <- doorOf(&server).Serve(t.Context(), d) }()
+	server.Resume = func(s thrift.Session) thrift.Session { return s }
+	d.server.Store(&server)
+	door := doorOf(&server)
+	door.Use = func() (*thrift.Server, func()) { return d.server.Load(), func() {} }
+	go func() { stopped <- door.Serve(t.Context(), d) }()
 	t.Cleanup(func() {
 		d.check(<-stopped)
 		d.check(db.Close())

@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/server/admit"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Session answers the calls of one connection, one at a time.
@@ -44,15 +45,20 @@ type Door struct {
 	Use    func() (_ *Server, release func())
 	Budget *admit.Budget
 	Log    *slog.Logger
+
+	locks lockTally
 }
 
 // A connection may rest for ever between messages, as Hive's clients expect, but not within one.
 const patience = 2 * time.Minute
 
-// Serve answers on listener until ctx ends, and then finishes the calls in flight.
+// Serve answers on listener until ctx ends, and then finishes the calls and commits in flight.
 func (d *Door) Serve(ctx context.Context, listener net.Listener) error {
 	var connections sync.WaitGroup
 	defer connections.Wait()
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer d.locks.await()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	listener = d.Budget.Limit(listener)
@@ -62,7 +68,7 @@ func (d *Door) Serve(ctx context.Context, listener net.Listener) error {
 		socket, err := listener.Accept()
 		switch {
 		case err == nil:
-			connections.Go(func() { (&connection{door: d, socket: socket}).serve(ctx) })
+			connections.Go(func() { (&connection{door: d, socket: socket}).serve(serving) })
 		case ctx.Err() != nil:
 			return nil // we closed the listener
 		case errors.Is(err, net.ErrClosed):
@@ -88,10 +94,10 @@ func (s *Server) open(ctx context.Context, socket net.Conn) (io.ReadWriter, Sess
 
 // refuse says what is wrong with a message, after which the next cannot be found.
 func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m wire.Message, err error) {
-	reason := err.Error()
+	ctx, reason := asRequest(ctx, socket), err.Error()
 	switch errs.KindOf(err) {
 	case errs.Throttled:
-		hangUp(socket, w, m, reason)
+		hangUp(socket, w, m, telemetry.Cite(ctx, reason))
 		return
 	case errs.TooLarge:
 		reason += " (limits.thrift_message_size bounds the size)"
@@ -101,7 +107,7 @@ func (s *Server) refuse(ctx context.Context, socket net.Conn, w *wire.Writer, m 
 		return
 	}
 	s.Log.InfoContext(ctx, "refused a Thrift message", "client", socket.RemoteAddr().String(), "error", err)
-	hangUp(socket, w, m, reason)
+	hangUp(socket, w, m, telemetry.Cite(ctx, reason))
 }
 
 // hangUp answers m with an exception, and ends the connection.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
+	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // maxStrayCall bounds a call that is read only to be refused.
@@ -28,10 +29,10 @@ func (s *Server) admit(ctx context.Context, socket net.Conn) net.Conn {
 		return stream
 	case s.TLS == nil:
 		log.InfoContext(ctx, "refused a Thrift client that speaks TLS, because thrift_tls is not set")
-		hangUp(socket, wire.NewWriter(socket, wire.Plain), wire.Message{}, "this door has no TLS")
+		hangUp(socket, wire.NewWriter(socket, wire.Plain), wire.Message{}, telemetry.Cite(ctx, "this door has no TLS"))
 	case !speaksTLS:
 		log.InfoContext(ctx, "refused a Thrift client that does not speak TLS, because thrift_tls is set")
-		turnAway(socket, stream, "this door speaks only TLS: set hive.metastore.use.SSL=true")
+		turnAway(socket, stream, telemetry.Cite(ctx, "this door speaks only TLS: set hive.metastore.use.SSL=true"))
 	default:
 		secured := tls.Server(stream, s.TLS)
 		err := secured.HandshakeContext(ctx)
