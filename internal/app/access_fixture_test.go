@@ -100,7 +100,7 @@ func (g *guardedApp) want(status int, caller, request, body string) string {
 	if w.Code != status {
 		g.t.Fatalf("%s as %q: got %d, want %d: %s", request, caller, w.Code, status, w.Body)
 	}
-	return w.Body.String()
+	return strings.Replace(w.Body.String(), `,"request_id":"`+w.Header().Get("X-Request-Id")+`"`, "", 1) // so that errors can be compared
 }
 
 // audited returns the lines that the audit log has gained since the last call.

@@ -24,7 +24,7 @@ type backedUp struct {
 var backedUpTables = []backedUp{
 	{name: "namespaces", order: " ORDER BY id"},
 	{name: "objects"},
-	// They run out as after a crash, and the metastore locks that their holders left are then released.
+	// By these, the metastore locks that stopped processes left are found.
 	{name: "leases", incidental: true},
 	{name: "ledger"},
 	{name: "idempotency_keys"},

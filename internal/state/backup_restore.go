@@ -105,11 +105,13 @@ func (c bulk) load(ctx context.Context, from io.Reader) (summary backup.Summary,
 	return summary, err
 }
 
-// disarm removes what would have files deleted on the strength of a past that has since moved on.
-// A dropped table may have been brought back. A write that was on its way has probably
-// been applied and acknowledged: settled against the restored pointer, it would count as refused.
+// disarm removes what would do harm on the strength of a past that has since moved on:
+//   - A live lease would run out here, and its holder, who may still be running, would lose its metastore locks.
+//   - A write that was on its way has probably been acknowledged. Settled against
+//     the restored pointer, it would count as refused, and lose its file.
+//   - A dropped table may have been brought back.
 func (tx bulkTx) disarm(ctx context.Context) (purges int64, _ error) {
-	if _, err := tx.ExecContext(ctx, `DELETE FROM ledger WHERE state = 'sending'`); err != nil {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM leases WHERE ended_at IS NULL; DELETE FROM ledger WHERE state = 'sending'`); err != nil {
 		return 0, err
 	}
 	result, err := tx.ExecContext(ctx, `UPDATE dropped_tables SET purge = 0 WHERE purge = 1 AND state <> 'purging'`)

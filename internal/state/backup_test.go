@@ -121,6 +121,8 @@ func TestARestoreDeletesNothingOnTheStrengthOfThePast(t *testing.T) {
 	for rows, want := range map[string]int{
 		"dropped_tables WHERE state = 'kept' AND purge = 0":    1,
 		"dropped_tables WHERE state = 'purging' AND purge = 1": 1,
+		"leases WHERE ended_at IS NULL":                        0,
+		"leases WHERE ended_at IS NOT NULL":                    1,
 		"ledger WHERE state = 'sending'":                       0,
 		"ledger WHERE state = 'abandoned'":                     1,
 	} {

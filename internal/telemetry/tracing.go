@@ -17,7 +17,7 @@ import (
 
 const (
 	exportTimeout = 10 * time.Second
-	flushTimeout  = 3 * time.Second
+	flushTimeout  = 5 * time.Second
 )
 
 // Tracing says where spans go.

@@ -177,6 +177,23 @@ func (s *Server) answer(call wire.Message, user string) (reply wire.Message, err
 	return reply, err
 }
 
+// Listen serves on loopback until the test ends, for a client that cannot be given a dialer, and returns the URI.
+func (s *Server) Listen(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
+			s.Change(func() { s.sockets[socket] = true })
+			go s.serve(socket)
+		}
+	}()
+	return "thrift://" + listener.Addr().String()
+}
+
 // Connect returns a client of the servers, which it calls thrift://a:1, thrift://b:1 and so on.
 func Connect(t testing.TB, opts hive.Options, servers ...*Server) *hive.Client {
 	t.Helper()
