@@ -24,10 +24,6 @@ func testEngines(t *testing.T, gate, brief *rig.Server) {
 	spark := rig.SQL(t, "spark", linkOf(gate, writer), linkOf(brief, writer, "--url", wire.URI))
 	duckDB := func(client string) *rig.Engine { return rig.SQL(t, "duckdb", linkOf(gate, client)) }
 	engines := map[string]*rig.Engine{"spark": spark, "duckdb": duckDB(writer)}
-	tables := []string{"db.spark", "db.duckdb", "db.pyiceberg"}
-	if rig.Full() {
-		engines["trino"] = rig.SQL(t, "trino", linkOf(gate, writer))
-	}
 	callerOf(t, gate, writer).createNamespace(t, "db")
 
 	pyIceberg(t, gate, writer, "write", "db.pyiceberg")
@@ -36,7 +32,11 @@ func testEngines(t *testing.T, gate, brief *rig.Server) {
 		engine.Query(t, "INSERT INTO lake.db."+name+" VALUES (2), (3)")
 	}
 
+	tables := []string{"db.spark", "db.duckdb", "db.pyiceberg"}
 	engines["duckdb"] = duckDB(reader)
+	if rig.Full() { // only to read: its CREATE TABLE lists the folder, which SeaweedFS refuses to any session
+		engines["trino"] = rig.SQL(t, "trino", linkOf(gate, reader))
+	}
 	for _, table := range tables {
 		for _, engine := range engines {
 			wantSum(t, engine, "lake."+table, 6)
