@@ -94,9 +94,10 @@ type Proxy struct {
 	upstream string
 	open     func(client, server net.Conn) protocol
 
-	mu     sync.Mutex
-	faults []*Fault
-	calls  []Call
+	mu        sync.Mutex
+	faults    []*Fault
+	calls     []Call
+	forgetful bool
 }
 
 func start(t testing.TB, scheme, upstream string, open func(client, server net.Conn) protocol) *Proxy {
@@ -147,6 +148,21 @@ func (p *Proxy) Heal() {
 	p.faults = nil
 }
 
+// Withdraw removes one rule, which will not fire again. What it has kept still waits for [Fault.Deliver].
+func (p *Proxy) Withdraw(f *Fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = slices.DeleteFunc(p.faults, func(other *Fault) bool { return other == f })
+}
+
+// KeepNoHistory stops the recording of calls, for a run that makes millions. It returns p.
+func (p *Proxy) KeepNoHistory() *Proxy {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forgetful = true
+	return p
+}
+
 // History returns every call that has arrived, in order.
 func (p *Proxy) History() []Call {
 	p.mu.Lock()
@@ -158,7 +174,9 @@ func (p *Proxy) History() []Call {
 func (p *Proxy) admit(call Call) *Fault {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.calls = append(p.calls, call)
+	if !p.forgetful {
+		p.calls = append(p.calls, call)
+	}
 	for _, f := range p.faults {
 		if !f.rule.picks(call) {
 			continue
