@@ -50,6 +50,12 @@ func (c *client) completeNameFlag(cmd *cobra.Command, _ []string, typed string) 
 	return found, directive
 }
 
+// completeCatalog completes a flag that takes the bare name of a catalog.
+func (c *client) completeCatalog(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	found, _ := c.completeNameFlag(cmd, args, "")
+	return found, cobra.ShellCompDirectiveNoFileComp
+}
+
 // parentOf returns what is before the last dot that is not in quotes.
 func parentOf(typed string) string {
 	for end := strings.LastIndex(typed, "."); end > 0; end = strings.LastIndex(typed[:end], ".") {

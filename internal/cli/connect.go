@@ -63,5 +63,6 @@ as <CLIENT_SECRET>. The settings for Doris are untested.`,
 	f.StringVar(&request.As, "as", "", "give the catalog this `NAME` in the engine")
 	f.BoolVar(&request.Thrift, "thrift", false, "go through thrift_listen, which has Hive tables too")
 	f.StringVar(&request.URL, "url", "", "the `URL` at which the engine finds lakegate (default: public_url, or that of --server)")
+	_ = cmd.RegisterFlagCompletionFunc("catalog", c.completeCatalog) // the flag is there
 	return cmd
 }
