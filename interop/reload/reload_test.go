@@ -32,10 +32,10 @@ func TestSignals(t *testing.T) {
 }
 
 func testAConnectionOutlivesReloads(g *gateway) {
-	const setting = wire.String("hive.metastore.try.direct.sql.ddl")
+	const setting = wire.String("hive.metastore.client.socket.timeout")
 	c := g.dial(g.door)
 	c.must("set_ugi", wire.String("alice"), wire.StringList(nil))
-	c.must("setMetaConf", setting, wire.String("false"))
+	c.must("setMetaConf", setting, wire.String("777s"))
 	lock := c.lock("t")
 	seesDefault := func() bool {
 		databases, err := c.call("get_all_databases")
@@ -52,7 +52,7 @@ func testAConnectionOutlivesReloads(g *gateway) {
 	if g.reload("    exclude_databases: [default]"); seesDefault() {
 		g.Error("the new filter is not in force")
 	}
-	if value, err := c.call("getMetaConf", setting); value != wire.String("false") {
+	if value, err := c.call("getMetaConf", setting); value != wire.String("777s") {
 		g.Errorf("the session's setting is %v: %v", value, err)
 	}
 	if !slices.ContainsFunc(g.back.Calls()[calls:], func(m wire.Message) bool { return m.Name == "set_ugi" && m.Body.Text(1) == "alice" }) {
