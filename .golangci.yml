@@ -32,6 +32,7 @@ linters:
     - nolintlint
     - revive
     - rowserrcheck
+    - sloglint
     - unconvert
     - unparam
     - usestdlibvars
@@ -43,6 +44,10 @@ linters:
       default-signifies-exhaustive: false
     gocognit:
       min-complexity: 30
+    sloglint:
+      # The logger takes a request's id from the context.
+      context: scope
+      no-global: all
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -83,11 +88,13 @@ linters:
           deny: *layers
           allow:
             - github.com/lakegate/lakegate/internal/certs
+            - github.com/lakegate/lakegate/internal/credential
         queue:
           list-mode: lax
           files: ["**/internal/queue/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/queue
         kerberos:
           list-mode: lax
@@ -108,9 +115,11 @@ linters:
           files: ["**/internal/state/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/backup
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/state
+            - github.com/lakegate/lakegate/internal/telemetry
         ledger:
           list-mode: lax
           files: ["**/internal/ledger/**", "!$test"]
@@ -136,6 +145,7 @@ linters:
             - github.com/lakegate/lakegate/internal/hive/sasl
             - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/telemetry
         iceberg:
           list-mode: lax
           files: ["**/internal/iceberg/**", "!$test"]
@@ -152,9 +162,11 @@ linters:
             - github.com/lakegate/lakegate/internal/cache
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/health
             - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/kerberos
             - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/telemetry
         catalog:
           list-mode: lax
           files: ["**/internal/catalog/**", "!$test"]
@@ -193,6 +205,7 @@ linters:
             - github.com/lakegate/lakegate/internal/commit
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/health
             - github.com/lakegate/lakegate/internal/hive
             - github.com/lakegate/lakegate/internal/iceberg
             - github.com/lakegate/lakegate/internal/jsondec
@@ -202,6 +215,7 @@ linters:
             - github.com/lakegate/lakegate/internal/queue
             - github.com/lakegate/lakegate/internal/source
             - github.com/lakegate/lakegate/internal/state
+            - github.com/lakegate/lakegate/internal/telemetry
         recycle:
           list-mode: lax
           files: ["**/internal/recycle/**", "!$test"]
@@ -245,6 +259,7 @@ linters:
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/objstore
             - github.com/lakegate/lakegate/internal/state
+            - github.com/lakegate/lakegate/internal/telemetry
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test"]
@@ -252,6 +267,7 @@ linters:
           allow:
             - github.com/lakegate/lakegate/internal/auth
             - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/connect
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive
@@ -261,6 +277,7 @@ linters:
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/recycle
             - github.com/lakegate/lakegate/internal/server
+            - github.com/lakegate/lakegate/internal/telemetry
         config:
           list-mode: lax
           files: ["**/internal/config/**", "!$test"]
@@ -272,6 +289,35 @@ linters:
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/names
             - github.com/lakegate/lakegate/internal/objstore
+        backup:
+          list-mode: lax
+          files: ["**/internal/backup/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/backup
+            - github.com/lakegate/lakegate/internal/errs
+        connect:
+          list-mode: lax
+          files: ["**/internal/connect/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/connect
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/objstore
+        telemetry:
+          list-mode: lax
+          files: ["**/internal/telemetry/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/telemetry
+        health:
+          list-mode: lax
+          files: ["**/internal/health/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/health
         app:
           files: ["**/internal/app/**"]
           deny:

@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full bench-storage bench-hive bench-recycle
+.PHONY: build test race lint fuzz bench-micro interop test-full release bench-storage bench-hive bench-recycle
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -28,6 +28,9 @@ interop:
 test-full: race
 	go test ./internal/recycle/sim -histories 100
 	LAKEGATE_FULL=1 $(MAKE) interop
+
+release:
+	interop/testbed/goreleaser release --snapshot --clean
 
 bench-storage:
 	go test -tags interop -run '^$$' -bench DeleteAll -benchtime 1x -timeout 60m ./interop/storage
