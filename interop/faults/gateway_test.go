@@ -72,7 +72,8 @@ func (g gateway) exchange(r request) (status int, body string, err error) {
 	}
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	return resp.StatusCode, string(text), err
+	// The id is left out, so that a retry's answer can be compared with the first.
+	return resp.StatusCode, strings.Replace(string(text), `,"request_id":"`+resp.Header.Get("X-Request-Id")+`"`, "", 1), err
 }
 
 // The states of a ledger's entry.
