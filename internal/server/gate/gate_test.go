@@ -115,3 +115,25 @@ func TestOnlyOwnNamesAreAnsweredTo(t *testing.T) {
 		f.want(403, "set public_url", "GET http://"+host+"/v1/config", "", "")
 	}
 }
+
+type lobby struct{}
+
+func (lobby) Answers(r *http.Request) bool { return r.URL.Path == "/" }
+
+func (lobby) ServeHTTP(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "welcome") }
+
+func TestTheLobbyNeedsNoTokenAndLeadsNowhereElse(t *testing.T) {
+	f := withClients(t)
+	f.Lobby = lobby{}
+	f.want(200, "welcome", "GET /", "", "")
+	f.want(200, "welcome", "GET /", "Bearer stale", "")
+	f.want(401, "NotAuthorizedException", "GET /metrics", "", "")
+}
+
+func TestABrowserIsNotAskedForAPassword(t *testing.T) {
+	f := withClients(t)
+	f.agent = "Mozilla/5.0"
+	if w := f.want(401, "invalid_client", tokensRoute, basic("etl", "wrong"), byCredentials); w.Header().Get("WWW-Authenticate") != "" {
+		t.Errorf("the headers are %v", w.Header())
+	}
+}

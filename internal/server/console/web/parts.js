@@ -16,13 +16,13 @@ export function brand() {
  * @param {{trail?: Content, beside?: Content, about?: Content}} [extras]
  */
 export function heading(title, { trail, beside, about } = {}) {
-  const click = () => dispatchEvent(new Event("refresh"));
-  const refresh = h("button", { type: "button", click }, icon("job"), "Refresh");
+  const click = () => dispatchEvent(new Event("reload"));
+  const reload = h("button", { type: "button", click }, icon("job"), "Reload");
   return h(
     "div",
     { class: "heading" },
     trail,
-    h("div", { class: "title" }, h("h1", { tabindex: -1 }, title), beside, refresh),
+    h("div", { class: "title" }, h("h1", { tabindex: -1 }, title), beside, reload),
     about && h("p", { class: "faint" }, about),
   );
 }
@@ -84,7 +84,7 @@ export function when(time) {
 /** @param {[label: string, value: Content, detail?: Content][]} figures */
 export function tiles(figures) {
   const tile = figures.map(([label, value, detail]) =>
-    h("div", {}, h("dt", {}, label), h("dd", {}, value, detail && h("small", {}, detail))),
+    h("div", {}, h("dt", {}, label), h("dd", {}, value, detail && [" ", h("small", {}, detail)])),
   );
   return h("dl", { class: "card tiles" }, tile);
 }
@@ -128,5 +128,5 @@ export function copyButton(label, text) {
 
 /** @param {string} text */
 export function command(text) {
-  return h("span", { class: "command" }, h("code", {}, text), copyButton("Copy the command", text));
+  return h("span", { class: "command" }, h("code", { title: text }, text), copyButton("Copy the command", text));
 }

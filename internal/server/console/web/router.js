@@ -55,6 +55,6 @@ export function route(main, closed) {
   }
 
   addEventListener("hashchange", () => show(true), { signal: closed });
-  addEventListener("refresh", () => show(true), { signal: closed });
+  addEventListener("reload", () => show(true), { signal: closed });
   show(false);
 }

@@ -20,8 +20,8 @@ const columns = [
   ["Table", withUndrop, "wide"],
   ["State", (t) => stateBadge(t.state)],
   ["Dropped", (t) => when(t.dropped_at)],
-  ["Record ends", (t) => when(t.kept_until)],
-  ["Files then", (t) => (t.purge ? "are deleted" : "stay")],
+  ["Expires", (t) => when(t.kept_until)],
+  ["Files", (t) => (t.purge ? "to be deleted" : "left in place")],
 ];
 
 /** @type {Page} */
@@ -32,5 +32,5 @@ export async function droppedPage(_, signal) {
     tables.length > 0
       ? grid(title, columns, inBatches(tables))
       : empty("dropped", "No dropped tables", "A table that is dropped through lakegate shows here while it is kept.");
-  return { title, content: [heading(title, { about: "A table can be brought back until its record ends." }), list] };
+  return { title, content: [heading(title, { about: "The command under a table brings it back, until it expires." }), list] };
 }

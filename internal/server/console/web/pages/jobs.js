@@ -67,7 +67,10 @@ export async function jobsPage(_, signal) {
           h("code", {}, "orphans"),
           ".",
         );
-  return { title, content: [heading(title, { about: "Checks, expiries, sweeps for orphans and purges, newest first." }), list] };
+  return {
+    title,
+    content: [heading(title, { about: "The recycler's work, with the files that each job reported or deleted." }), list],
+  };
 }
 
 /** @type {Page} */

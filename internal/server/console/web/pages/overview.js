@@ -3,7 +3,7 @@
 import { addressOf } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { bytes, count, percent } from "../format.js";
+import { bytes, count, counted, percent } from "../format.js";
 import { icon } from "../icons.js";
 import { grid } from "../lists.js";
 import { format } from "../names.js";
@@ -62,7 +62,7 @@ function source(catalog) {
       ["Events read", typeof cache?.lag_seconds === "number" && `${cache.lag_seconds.toFixed(1)} s ago`],
       ["Cache hits", cache?.caching && percent(cache.hit_rate)],
       ["Thrift", catalog.thrift_listen && h("code", {}, catalog.thrift_listen)],
-      ["In doubt", count(catalog.doubts)],
+      ["In doubt", catalog.doubts ? badge("warn", counted(catalog.doubts, "write")) : count(catalog.doubts)],
     ]),
     health.error ? note("bad", health.error) : cache?.reason && note("warn", `Not caching: ${cache.reason}`),
   );

@@ -1,7 +1,7 @@
 // Snapshots as a graph, newest first. Each row draws its own slice, so a row can open without moving a line.
 
 import { h, svg } from "../dom.js";
-import { count, moment } from "../format.js";
+import { counted, moment } from "../format.js";
 import { icon } from "../icons.js";
 import { grow, inBatches } from "../lists.js";
 import { badge, keyed, when } from "../parts.js";
@@ -88,5 +88,5 @@ function description({ snapshot, lane }, refs) {
  * @param {string | undefined} records
  */
 function change(style, sign, records) {
-  return Number(records) > 0 && h("span", { class: style, title: `Records ${style}` }, sign + count(Number(records)));
+  return Number(records) > 0 && h("span", { class: style }, sign + counted(Number(records), "record"));
 }

@@ -6,6 +6,7 @@ import { moment } from "../format.js";
 /** @typedef {{time: number, value: number}} Point */
 
 const day = 86400_000;
+const clock = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const flatEnd = 3; // percent of the width that shows the last value
 
 /**
@@ -24,14 +25,8 @@ function roundUp(n, base) {
  */
 function precisionFor(span) {
   if (span > 3 * day) return { dateStyle: "medium" };
-  return {
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-    second: span < day / 24 ? "2-digit" : undefined,
-    hourCycle: "h23",
-  };
+  if (span > day / 24) return { month: "short", day: "numeric", ...clock };
+  return { ...clock, second: "2-digit", fractionalSecondDigits: span < 10_000 ? 3 : undefined };
 }
 
 /**
