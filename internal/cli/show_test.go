@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +29,25 @@ func TestASearchThatMeetsAnOutageFailsAndPrintsTheRest(t *testing.T) {
 	wantRun(t, "ls hive", exitFailure, "unavailable")
 	wantRun(t, "show hive.sales.orders", exitFailure, "unavailable")
 	wantRun(t, `show lake.sales."odd.name"`, exitOK, "the main branch has no snapshot")
+}
+
+func TestLsFollowsPagesAndPrintsNoneIfOneFails(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch query := r.URL.Query(); {
+		case !query.Has("after"):
+			fmt.Fprint(w, `{"objects": [{"kind": "table", "name": "first"}], "next": "table:a&b"}`)
+		case query.Get("name") == "whole" && query.Get("after") == "table:a&b":
+			fmt.Fprint(w, `{"objects": [{"kind": "view", "name": "second"}]}`)
+		default:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer server.Close()
+	wantRun(t, "ls whole --server "+server.URL, exitOK, "table  first\nview   second\n")
+	var out strings.Builder
+	if status := Run(t.Context(), []string{"ls", "broken", "--server", server.URL}, &out, io.Discard); status != exitFailure || out.Len() > 0 {
+		t.Errorf("status %d, and the output %q", status, &out)
+	}
 }
 
 func TestNamesAreCompleted(t *testing.T) {

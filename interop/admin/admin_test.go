@@ -52,6 +52,9 @@ func filesListsWhatHiveReads(s *site) {
 	g.wantFiles("hive.listing.visits", "day=1/city=x visits/one/a", "day=2/city=A%2Fb elsewhere/b")
 	g.wantFiles("hive.listing.visits --partition CITY=A%2Fb/day=2", "day=2/city=A%2Fb elsewhere/b")
 	g.wantFiles("hive.listing.visits --partition day=x/city=1") // which shares a scope with day=1/city=x
+	g.want("status", 0, "hive     hms   up")
+	g.want("show hive.listing.plain", 1, "no Iceberg table or view is called hive.listing.plain")
+	g.want("search listi", 0, "namespace  hive.listing")
 	g.want("files hive.LISTING.Visits", 0, "12  day=1/city=x      file:", "2 files, 23 B", names.ObjectID("hive", "listing", "visits"))
 }
 
