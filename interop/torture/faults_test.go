@@ -1,0 +1,217 @@
+//go:build interop
+
+package torture
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/lakegate/lakegate/interop/faultproxy"
+)
+
+// The faults that are not a wire's or a token's.
+const (
+	lakegateKilled  = "lakegate: killed"
+	lakegateHungUp  = "lakegate: reloaded"
+	postgresKilled  = "PostgreSQL: killed"
+	metastoreKilled = "metastore: killed"
+	eventsPruned    = "metastore: unread events pruned"
+)
+
+var mishaps = map[faultproxy.Action]string{
+	faultproxy.DropRequest: "request lost", faultproxy.DropReply: "reply lost", faultproxy.DeliverLate: "request late",
+}
+
+// link is a wire on which faults befall calls.
+type link struct {
+	peer    string
+	proxy   *faultproxy.Proxy
+	write   *regexp.Regexp // the names of the calls that decide a write
+	spacing int            // the mean number of writes between two faults
+	// fenced says that no request can do harm by being late. Where one can, the promise has an exception.
+	fenced bool
+}
+
+var (
+	httpWrite     = regexp.MustCompile(`^(POST|PUT|DELETE) `)
+	postgresWrite = regexp.MustCompile(`(?i)\bcommit\b|UPDATE objects`)
+	thriftWrite   = regexp.MustCompile(`^(alter|create|drop)_table`)
+)
+
+func (r *replica) links() []link {
+	links := []link{
+		{"PostgreSQL", r.state, postgresWrite, 40, true},
+		{"upstream", r.upstream, httpWrite, 8, true},
+		{"S3", r.s3, httpWrite, 6, true},
+	}
+	for m, proxy := range r.metastores {
+		links = append(links, link{m.catalog, proxy, thriftWrite, 8, m.conditional})
+	}
+	slices.SortFunc(links, func(a, b link) int { return strings.Compare(a.peer, b.peer) })
+	return links
+}
+
+func (l link) isWrite(call faultproxy.Call) bool { return l.write.MatchString(call.Name) }
+
+// unleash starts every kind of fault. Each comes early once, and from then on at random.
+func (s *site) unleash(c *crew) {
+	for _, kind := range []string{
+		lakegateKilled, lakegateHungUp, postgresKilled, metastoreKilled, eventsPruned, clientTokenExpired, upstreamTokenExpired,
+	} {
+		s.faults.add(kind, 0)
+	}
+	for _, r := range s.replicas() {
+		for _, l := range append(r.links(), link{"client", r.front, httpWrite, 40, true}) {
+			s.harass(c, r, l)
+		}
+	}
+	every := func(name string, first, mean time.Duration, fault func(context.Context, *rand.Rand)) {
+		c.repeat(name, func(ctx context.Context, r *rand.Rand) {
+			if pause(ctx, first) {
+				fault(ctx, r)
+			}
+			first = mean/2 + about(r, mean/2)
+		})
+	}
+	every("tokens", time.Second, 5*time.Second, func(context.Context, *rand.Rand) { s.tokens.expire() })
+	every("events", time.Second, 5*time.Second, s.pruneEvents)
+	every("metastores", 5*time.Second, 3*time.Minute, s.killMetastore)
+	// These take turns, since lakegate does not start without its database.
+	turn := 0
+	every("processes", 2*time.Second, 4*time.Second, func(ctx context.Context, r *rand.Rand) {
+		switch turn++; {
+		case turn%12 == 2:
+			s.state.Kill()
+			s.faults.add(postgresKilled, 1)
+			s.state.Start()
+		case turn%3 == 0:
+			s.reload(pick(r, s.replicas()))
+		default:
+			s.killVictim(ctx, r)
+		}
+	})
+}
+
+// harass loses and delays calls on one wire: mostly the one that decides a write, and otherwise any.
+func (s *site) harass(c *crew, r *replica, l link) {
+	actions := slices.Sorted(maps.Keys(mishaps))
+	for _, action := range actions {
+		s.faults.add(l.peer+": "+mishaps[action], 0)
+	}
+	spacing := 0
+	c.repeat(r.name+l.peer, func(ctx context.Context, dice *rand.Rand) {
+		for _, i := range dice.Perm(len(actions)) {
+			anyCall := dice.IntN(3) == 0
+			rule := faultproxy.Rule{Action: actions[i], Skip: dice.IntN(2*spacing + 1), Match: func(call faultproxy.Call) bool {
+				return !r.starting.Load() && (anyCall || l.isWrite(call))
+			}}
+			delay := about(dice, 50*time.Millisecond)
+			if l.fenced && dice.IntN(20) == 0 {
+				delay = settleTimeout + about(dice, time.Second)
+			}
+			if strike(ctx, l.proxy, rule, func() {
+				if rule.Action == faultproxy.DeliverLate {
+					pause(ctx, delay)
+				}
+			}) {
+				s.faults.add(l.peer+": "+mishaps[rule.Action], 1)
+			}
+		}
+		spacing = l.spacing
+	})
+}
+
+// strike waits for a rule to fire, runs then, and lets any kept request go on. It reports whether the rule fired.
+func strike(ctx context.Context, proxy *faultproxy.Proxy, rule faultproxy.Rule, then func()) bool {
+	fault := proxy.Inject(rule)
+	defer fault.Deliver()
+	select {
+	case <-fault.Firing():
+	case <-ctx.Done():
+	}
+	if proxy.Withdraw(fault); fault.Fired() == 0 {
+		return false
+	}
+	then()
+	return true
+}
+
+// killVictim kills a replica while one of its writes is on the way, if one comes soon, and starts it again.
+func (s *site) killVictim(ctx context.Context, r *rand.Rand) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	victim, l := s.victim, pick(r, s.victim.links())
+	kill := func() {
+		victim.starting.Store(true)
+		victim.Kill()
+	}
+	if !strike(ctx, l.proxy, faultproxy.Rule{Match: l.isWrite, Action: faultproxy.Stall}, kill) {
+		kill()
+	}
+	s.faults.add(lakegateKilled, 1)
+	victim.Start()
+	victim.starting.Store(false)
+}
+
+func (s *site) killMetastore(_ context.Context, r *rand.Rand) {
+	m := pick(r, s.metastores)
+	m.Kill()
+	s.faults.add(metastoreKilled, 1)
+	m.Start()
+}
+
+// pruneEvents empties a metastore's event log while a replica's request for new events is on the way.
+func (s *site) pruneEvents(ctx context.Context, r *rand.Rand) {
+	m := pick(r, s.metastores)
+	db, err := pgx.Connect(context.Background(), m.database)
+	if err != nil {
+		s.t.Error(err)
+		return
+	}
+	defer db.Close(context.Background())
+	rule := faultproxy.Rule{Method: "get_next_notification", Action: faultproxy.Stall}
+	strike(ctx, pick(r, s.replicas()).metastores[m], rule, func() {
+		tag, err := db.Exec(context.Background(), `DELETE FROM "NOTIFICATION_LOG"`)
+		if err != nil {
+			s.t.Error(err)
+		} else if tag.RowsAffected() > 0 {
+			s.faults.add(eventsPruned, 1)
+		}
+	})
+}
+
+// reload changes a replica's configuration, and waits until it has taken that up or has failed to.
+func (s *site) reload(r *replica) {
+	const applied, failed = `lakegate_reloads_total{result="applied"}`, `lakegate_reloads_total{result="failed"}`
+	before, err := r.metrics()
+	if err != nil {
+		return
+	}
+	r.edition++
+	if err := r.configure(); err != nil {
+		s.t.Error(err)
+	}
+	r.HangUp()
+	s.insist("reload "+r.name, func() error {
+		switch now, err := r.metrics(); {
+		case err != nil:
+			return err
+		case now[applied] > before[applied]:
+			s.faults.add(lakegateHungUp, 1)
+		case now[failed] > before[failed]: // A fault on a wire can do that.
+			r.edition--
+			return r.configure()
+		default:
+			return fmt.Errorf("%s is still %v", applied, now[applied])
+		}
+		return nil
+	})
+}
