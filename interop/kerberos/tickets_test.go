@@ -94,6 +94,8 @@ catalogs: {hive: {type: hms, uri: %q, location: %q, service_principal: %q}}
 		caller.await(t, list, 503)
 		caller.want(t, list, "", 503, "the KDC of "+rig.Realm+" is unreachable")
 		caller.want(t, "POST /v1/hive/namespaces", `{"namespace": ["unsent"]}`, 503, "ServiceUnavailableException")
+		caller.want(t, "GET /admin/v1/status", "", 200, `{"kind":"kerberos","name":"ticket for `+c.hive.Name+`","usable":false,"expires_at":`)
+		caller.want(t, "GET /admin/v1/status", "", 200, `"health":{"state":"down"`)
 	}()
 	if reply := caller.await(t, list, 200); strings.Contains(reply, "unsent") {
 		t.Errorf("a refused write took effect: %s", reply)
