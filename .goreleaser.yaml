@@ -45,6 +45,7 @@ nfpms:
       - { src: deploy/lakegate.yaml, dst: /etc/lakegate/lakegate.yaml, type: config }
       - { src: deploy/systemd/lakegate.service, dst: /usr/lib/systemd/system/lakegate.service }
       - { src: deploy/systemd/sysusers.conf, dst: /usr/lib/sysusers.d/lakegate.conf }
+      - { src: deploy/systemd/tmpfiles.conf, dst: /usr/lib/tmpfiles.d/lakegate.conf }
       - { src: bin/completions/lakegate.bash, dst: /usr/share/bash-completion/completions/lakegate }
       - { src: bin/completions/lakegate.zsh, dst: /usr/share/zsh/vendor-completions/_lakegate }
       - { src: bin/completions/lakegate.fish, dst: /usr/share/fish/vendor_completions.d/lakegate.fish }
