@@ -80,7 +80,8 @@ func TestShowDescribesATable(t *testing.T) {
 	g.equal(table.Partitioning, []admin.PartitionField{{Name: "month", Transform: "month", Column: "at.day"}})
 	g.equal(table.SortOrder, []admin.SortField{{Transform: "bucket[16]", Column: "id", Direction: "desc", NullOrder: "nulls-last"}})
 	g.equal(table.Refs, []admin.Ref{
-		{Name: "main", Type: "branch", SnapshotID: 9007199254740995}, {Name: "audit", Type: "branch", SnapshotID: 9007199254740997},
+		{Name: "main", Type: "branch", SnapshotID: 9007199254740995},
+		{Name: "audit", Type: "branch", SnapshotID: 9007199254740997},
 		{Name: "v1", Type: "tag", SnapshotID: 9007199254740991},
 	})
 	g.equal(table.Size, admin.Totals{DataFiles: new(int64(3)), Bytes: new(int64(3000))})
