@@ -78,13 +78,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func succeed(t *testing.T, args ...string) string {
+func succeed(t *testing.T, args ...string) {
 	t.Helper()
 	out, err := exec.CommandContext(t.Context(), rig.Binary(t), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("lakegate %s: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 func fail(t *testing.T, want string, args ...string) {
