@@ -96,7 +96,8 @@ func (s *Settings) finish(e engine) {
 		}
 	}
 	if len(s.Placeholders) > 0 {
-		s.notef("Fill in %s.", strings.Join(s.Placeholders, ", "))
+		// Without the brackets, or replacing each throughout would copy a secret into the comment.
+		s.notef("Fill in the placeholders: %s.", strings.NewReplacer("<", "", ">", "").Replace(strings.Join(s.Placeholders, ", ")))
 	}
 	for _, note := range s.Notes {
 		writeComment(&text, e.comment, note)
