@@ -44,7 +44,7 @@ func rawPost(path, body string) string {
 func TestAStuckSourceUsesUpOnlyItsOwnRequests(t *testing.T) {
 	source := newSlowSource(t, http.MethodPost)
 	r := startRunning(t, source.with("", "limits: {requests: 1}"))
-	held := r.begin("POST "+upTable, setting("k", "v"))
+	held := r.beginCommit(setting("k", "v"))
 	<-source.held
 
 	r.wantOverloaded("limits.requests", r.do("GET "+upTable, ""))
@@ -66,7 +66,7 @@ func TestAFloodOfLargeCommitsTakesBoundedMemory(t *testing.T) {
 	source := newSlowSource(t, http.MethodPost)
 	r := startRunning(t, source.with("", "limits: {request_memory: 1MiB}"))
 	large := setting("k", strings.Repeat("x", 400<<10))
-	held := r.begin("POST "+upTable, large)
+	held := r.beginCommit(large)
 	<-source.held
 
 	var packed bytes.Buffer
@@ -120,7 +120,7 @@ func TestStoppingAnswersTheCommitInFlight(t *testing.T) {
 	r := startRunning(t, source.with("", ""))
 	idle := r.send(rawGet("/readyz"))
 	r.want(http.StatusOK, r.answerOn(idle))
-	held := r.begin("POST "+upTable, setting("k", "v"))
+	held := r.beginCommit(setting("k", "v"))
 	<-source.held
 
 	r.stop()
@@ -139,7 +139,7 @@ func TestStoppingAnswersTheCommitInFlight(t *testing.T) {
 func TestADrainThatIsCutShortLeavesTheLeaseToRunOut(t *testing.T) {
 	source := newSlowSource(t, http.MethodPost)
 	r := startRunning(t, source.with("", "limits: {drain_timeout: 1ms}"))
-	held := r.begin("POST "+upTable, setting("k", "v"))
+	held := r.beginCommit(setting("k", "v"))
 	<-source.held
 
 	r.stop()

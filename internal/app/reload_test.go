@@ -149,12 +149,12 @@ func TestAReloadCannotUnguardAListenerThatIsOffLoopback(t *testing.T) {
 func TestWritesUnderAnOldAndANewConfigurationShareOneQueue(t *testing.T) {
 	source := newSlowSource(t, http.MethodPost)
 	r := startRunning(t, source.with("", ""))
-	first := r.begin("POST "+upTable, setting("first", "v"))
+	first := r.beginCommit(setting("first", "v"))
 	<-source.held
 	r.ok(r.reload(source.with("", "limits: {commit_queue: 1}")))
 
 	var refused answer
-	second, third := r.begin("POST "+upTable, setting("next", "v")), r.begin("POST "+upTable, setting("next", "v"))
+	second, third := r.beginCommit(setting("next", "v")), r.beginCommit(setting("next", "v"))
 	select {
 	case refused = <-third:
 	case refused = <-second:

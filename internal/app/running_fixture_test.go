@@ -134,9 +134,9 @@ func (r *running) do(request, body string, header ...string) answer {
 	return answer{resp.StatusCode, resp.Header, string(text)}
 }
 
-func (r *running) begin(request, body string) <-chan answer {
+func (r *running) beginCommit(body string) <-chan answer {
 	answered := make(chan answer, 1)
-	go func() { answered <- r.do(request, body) }()
+	go func() { answered <- r.do("POST "+upTable, body) }()
 	return answered
 }
 
