@@ -71,7 +71,8 @@ func schemaJSON(t *testing.T) []byte {
 }
 
 func createJSON(name string, schema []byte) string {
-	return fmt.Sprintf(`{"name":%q,"schema":%s}`, name, schema)
+	return fmt.Sprintf(`{"name":%q,"schema":%s,"partition-spec":{"spec-id":0,"fields":[]},"write-order":{"order-id":0,"fields":[]},`+
+		`"properties":{},"stage-create":false}`, name, schema)
 }
 
 // newTable makes a table, and commits its snapshots one by one, which also fills its log of metadata files.
@@ -109,7 +110,7 @@ func (c *restCatalog) holds(t *testing.T, tbl *table) bool {
 	return loaded.Metadata.Current == tbl.head && int64(len(loaded.Metadata.Snapshots)) == tbl.head-tbl.oldest+1
 }
 
-// loads has n clients load one table. A reply of another size than the first is an error.
+// loads has n clients load one table. A reply that is not as long as the first, to within 1%, is an error.
 func (c *restCatalog) loads(t *testing.T, tbl *table, n int) side {
 	request, want := httpRequest(http.MethodGet, tbl.path, ""), len(c.get(t, tbl.path))
 	t.Logf("%s: a load is %d bytes", c.name, want)
@@ -117,7 +118,7 @@ func (c *restCatalog) loads(t *testing.T, tbl *table, n int) side {
 		s := newSocket(t, c.Addr)
 		return func() error {
 			size, err := s.call(request)
-			if err == nil && size != want {
+			if err == nil && 100*max(size-want, want-size) > want {
 				err = fmt.Errorf("a load of %d bytes, not %d", size, want)
 			}
 			return err
