@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"runtime"
 	"sync"
 )
 
@@ -28,8 +29,11 @@ type flight[V any] struct {
 func (s *Shared[V]) Do(ctx context.Context, key string, read func(context.Context) (V, error)) (V, error) {
 	f := s.join(ctx, key, read)
 	if f == nil {
-		defer s.startNext(key)
-		return read(ctx)
+		if f = s.gather(key); f == nil {
+			defer s.startNext(key)
+			return read(ctx)
+		}
+		s.startNext(key)
 	}
 	select {
 	case <-f.done:
@@ -56,6 +60,15 @@ func (s *Shared[V]) join(ctx context.Context, key string, read func(context.Cont
 	}
 	s.next[key] = f
 	return f
+}
+
+// gather lets the goroutines that are ready to run go first, and returns the flight of any that want key too.
+// Without it, a read that never blocks would be over before another caller had a processor on which to join.
+func (s *Shared[V]) gather(key string) *flight[V] {
+	runtime.Gosched()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.next[key]
 }
 
 func (s *Shared[V]) startNext(key string) {
