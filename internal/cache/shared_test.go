@@ -3,6 +3,8 @@ package cache
 import (
 	"context"
 	"errors"
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -86,4 +88,24 @@ func TestKeysDoNotWaitForEachOther(t *testing.T) {
 		}
 		close(source.gate)
 	})
+}
+
+func TestReadyCallersShareAReadThatNeverBlocks(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	const callers = 200
+	var s Shared[int64]
+	var reads atomic.Int64
+	var group sync.WaitGroup
+	for range callers {
+		group.Go(func() {
+			before := reads.Load()
+			got, _ := s.Do(t.Context(), "k", func(context.Context) (int64, error) { return reads.Add(1), nil })
+			if got <= before {
+				t.Errorf("a caller that came after read %d got read %d", before, got)
+			}
+		})
+	}
+	if group.Wait(); reads.Load() == callers {
+		t.Error("every caller read for itself")
+	}
 }
