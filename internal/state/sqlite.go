@@ -30,8 +30,8 @@ type sqlite struct {
 	source string // the driver's name for the database
 
 	writing sync.Mutex
-	writers map[durability]*prepared // each on its own connection
-	closers []func() error           // in the order of opening
+	writers map[durability]*batcher // each on its own connection
+	closers []func() error          // in the order of opening
 }
 
 // Open opens the SQLite database in dir, creating and migrating it as needed.
@@ -41,7 +41,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sqlite{writers: map[durability]*prepared{}}
+	s := &sqlite{writers: map[durability]*batcher{}}
 	if err := s.open(ctx, path); err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, errors.Join(err, s.close()))
 	}
@@ -73,9 +73,10 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		s.writers[d] = &prepared{on: conn}
-		s.closers = append(s.closers, conn.Close, s.writers[d].close)
-		if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = "+level); err != nil {
+		s.writers[d] = &batcher{conn: &prepared{on: conn}, writing: &s.writing}
+		s.closers = append(s.closers, conn.Close, s.writers[d].conn.close)
+		// A savepoint's undo log must not need a temporary folder.
+		if _, err := conn.ExecContext(ctx, "PRAGMA temp_store = MEMORY; PRAGMA synchronous = "+level); err != nil {
 			return err
 		}
 	}
@@ -119,28 +120,7 @@ func makeDurableFolder(dir string) error {
 }
 
 func (s *sqlite) write(ctx context.Context, d durability, change func(*Queries) error) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-
-	writer := s.writers[d]
-	if _, err := writer.exec(ctx, "BEGIN IMMEDIATE", nil); err != nil {
-		return unavailable(err)
-	}
-	committed := false
-	defer func() {
-		if !committed {
-			// This fails only where SQLite has already rolled back.
-			_, _ = writer.exec(ctx, "ROLLBACK", nil)
-		}
-	}()
-	if err := change(&Queries{writer}); err != nil {
-		return err
-	}
-	if _, err := writer.exec(ctx, "COMMIT", nil); err != nil {
-		return inDoubt(err)
-	}
-	committed = true
-	return nil
+	return s.writers[d].write(ctx, change)
 }
 
 func (s *sqlite) close() (err error) {

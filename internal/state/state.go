@@ -11,7 +11,7 @@ import (
 
 // DB is an open, migrated database.
 //
-// On SQLite, writes run in turn, and calls ignore cancellation: they take less
+// On SQLite, writes run in turn, those that queue share a sync, and calls ignore cancellation: they take less
 // time than watching a context costs. On PostgreSQL, writes run in parallel,
 // and every call ends with its context or after a timeout.
 type DB struct {
