@@ -19,7 +19,8 @@ const (
 // buffer alive.
 type Table struct {
 	tableState
-	json []byte
+	json   []byte
+	braced []byte // json, and one byte more
 
 	referencedOnce sync.Once
 	referenced     []byte
@@ -59,6 +60,9 @@ type tableState struct {
 
 // JSON implements [Metadata].
 func (t *Table) JSON() []byte { return t.json }
+
+// BracedJSON is JSON followed by one more "}", in the same memory.
+func (t *Table) BracedJSON() []byte { return t.braced }
 
 // UUID implements [Metadata].
 func (t *Table) UUID() string { return t.uuid }

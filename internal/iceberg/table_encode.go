@@ -62,8 +62,8 @@ func (s *tableState) encode() *Table {
 	if t.unknown != nil {
 		w.raw(",", t.unknown[1:len(t.unknown)-1])
 	}
-	w.raw("}", nil)
-	t.json = slices.Clip(w)
+	w.raw("}}", nil)
+	t.json, t.braced = slices.Clip(w[:len(w)-1]), slices.Clip(w)
 	return t
 }
 

@@ -47,7 +47,11 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 		head = append(head, ',')
 	}
 	head = append(appendAccess(head, loaded.Access), `,"metadata":`...)
-	reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
+	if loaded.Braced != nil {
+		reply.Encoded(c.w, http.StatusOK, head, loaded.Braced)
+	} else {
+		reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
+	}
 	return nil
 }
 
