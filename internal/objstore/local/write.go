@@ -22,6 +22,9 @@ const (
 	folderMode = 0o777
 )
 
+// unpolled means nothing to a file or a folder, but spares package os four calls to set the flag and to clear it again.
+const unpolled = syscall.O_NONBLOCK
+
 // Create implements [objstore.Driver], with two syncs where the folder exists.
 // It writes in place, so only a crash can leave part of a file, and nothing
 // refers to a file before Create has returned.
@@ -131,7 +134,7 @@ func (d *Driver) write(use func(tree) error) error {
 
 // createFile opens a new file, and looks at its folders only if that fails.
 func (d *Driver) createFile(t tree, name string, flag int) (*os.File, error) {
-	flag |= os.O_WRONLY | os.O_CREATE
+	flag |= os.O_WRONLY | os.O_CREATE | unpolled
 	file, err := t.OpenFile(name, flag, fileMode)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return file, err
@@ -204,7 +207,7 @@ func (d *Driver) syncNewFolders(t tree, name string) error {
 }
 
 func (d *Driver) syncEntries(t tree, name string) error {
-	folder, err := t.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	folder, err := t.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY|unpolled, 0)
 	if err != nil {
 		return err
 	}
