@@ -27,9 +27,13 @@ type fixture struct {
 
 type noIceberg struct{}
 
-func (noIceberg) Write(context.Context, hive.TableWrite, string) (bool, error) { return false, nil }
+func (noIceberg) Write(context.Context, hive.TableWrite, hive.Table, string) (bool, error) {
+	return false, nil
+}
 
-func (noIceberg) Place(context.Context, hive.Call, bool) (func(), error) { return func() {}, nil }
+func (noIceberg) Place(context.Context, hive.Call, bool) (hive.Table, func(), error) {
+	return nil, func() {}, nil
+}
 
 func (noIceberg) Unlocking(context.Context, int64) (func(), error) { return func() {}, nil }
 

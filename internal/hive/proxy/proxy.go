@@ -21,9 +21,10 @@ import (
 // Guard takes over the creates and alters that concern Iceberg.
 type Guard interface {
 	// Place may refuse the locations that any write gives. done must follow the write.
-	Place(ctx context.Context, call hive.Call, thorough bool) (done func(), _ error)
+	// seen, which may be nil, spares Write a read of the table.
+	Place(ctx context.Context, call hive.Call, thorough bool) (seen hive.Table, done func(), _ error)
 	// Write returns false, having sent nothing, for any other. address is the client's.
-	Write(ctx context.Context, w hive.TableWrite, address string) (taken bool, err error)
+	Write(ctx context.Context, w hive.TableWrite, seen hive.Table, address string) (taken bool, err error)
 	// Unlocking waits until no write relies on a client's lock. None will until done is called.
 	Unlocking(ctx context.Context, id int64) (done func(), _ error)
 }

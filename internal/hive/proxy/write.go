@@ -48,7 +48,7 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 		return c.unlock(ctx)
 	}
 	sent := hive.Call{Method: c.method, Args: c.args, Caller: c.caller}
-	done, err := c.Guard.Place(ctx, sent, c.restriction != "")
+	seen, done, err := c.Guard.Place(ctx, sent, c.restriction != "")
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (c *call) write(ctx context.Context) (wire.Struct, error) {
 	defer c.Cache.Invalidate(c.method.Change(c.args)) // whatever the outcome
 
 	if w, ok := sent.AsTableWrite(); ok {
-		if taken, err := c.Guard.Write(ctx, w, c.address); taken {
+		if taken, err := c.Guard.Write(ctx, w, seen, c.address); taken {
 			c.commits = true
 			return w.Success(), err
 		}

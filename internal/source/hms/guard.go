@@ -40,12 +40,16 @@ type forwarded struct {
 
 // Write sends w, which came from address, unless it has nothing to do with
 // Iceberg: then it returns false. A refusal by the server is a [*hive.Exception].
-func (g *Guard) Write(ctx context.Context, w hive.TableWrite, address string) (taken bool, err error) {
+// seen is what [Guard.Place] returned, or nil.
+func (g *Guard) Write(ctx context.Context, w hive.TableWrite, seen hive.Table, address string) (taken bool, err error) {
 	f := &forwarded{TableWrite: w, next: entryOf(w.Table)}
 	if !w.InDefaultCatalog() || w.Creates && !f.next.isIceberg() {
 		return false, nil
 	}
-	current, err := g.read(ctx, f)
+	current := entryIfAny(seen)
+	if seen == nil {
+		current, err = g.read(ctx, f)
+	}
 	if err != nil || !current.isIceberg() && !f.next.isIceberg() {
 		return err != nil, err
 	}
@@ -125,10 +129,14 @@ func (g *Guard) Unlocking(ctx context.Context, id int64) (done func(), _ error) 
 
 func (g *Guard) read(ctx context.Context, f *forwarded) (entry, error) {
 	t, err := g.source.client.TableFor(ctx, f.Caller, f.Name)
-	if err != nil || t == nil {
-		return entry{}, err
+	return entryIfAny(t), err
+}
+
+func entryIfAny(t hive.Table) entry {
+	if t == nil {
+		return entry{}
 	}
-	return entryOf(t), nil
+	return entryOf(t)
 }
 
 func (e entry) isIceberg() bool { return e.pointer.Exists() && e.pointer.Kind != catalog.Foreign }

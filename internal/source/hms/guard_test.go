@@ -44,7 +44,7 @@ func (g guarded) amend(t *testing.T, conditionOn ...string) error {
 	for _, key := range conditionOn {
 		w, _ = w.Expecting(key, "x").AsTableWrite()
 	}
-	_, err := g.guard.Write(t.Context(), w, clientAddress)
+	_, err := g.guard.Write(t.Context(), w, nil, clientAddress)
 	return err
 }
 
@@ -111,4 +111,22 @@ func TestAnAlterNeedsTheLockOrThePointersCondition(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 	g.WantCalls(t, alterMethod, 0)
+}
+
+func TestAPlainAlterIsPlacedAndPassedOnAfterOneRead(t *testing.T) {
+	g := newGuarded(t, false, "true")
+	plain := wire.Struct(g.table.WithParameters(nil))
+	g.On("get_table_req", hivetest.Returns(wire.Args(plain)))
+	method, _ := hive.LookUp("alter_table")
+	call := hive.Call{Method: method, Args: wire.Args(wire.String("db"), wire.String("t"), plain)}
+	seen, done, err := g.guard.Place(t.Context(), call, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer done()
+	w, _ := call.AsTableWrite()
+	if taken, err := g.guard.Write(t.Context(), w, seen, clientAddress); taken || err != nil {
+		t.Errorf("the guard took the write: %v, %v", taken, err)
+	}
+	g.WantCalls(t, "get_table_req", 1)
 }

@@ -19,14 +19,21 @@ import (
 //
 // To be thorough is for a client that is not trusted: it also finds the folder that the server
 // would choose for a new table, and the locations inside a new metadata file.
-func (g *Guard) Place(ctx context.Context, call hive.Call, thorough bool) (done func(), err error) {
+//
+// seen is the table that an alter would replace, if Place has only just read it.
+func (g *Guard) Place(ctx context.Context, call hive.Call, thorough bool) (seen hive.Table, done func(), err error) {
 	var name hive.TableName
 	if named := call.Method.Args.Names(call.Args); len(named) > 0 {
 		name = named[0].Normal()
 	}
 	p := catalog.Placement{ID: idOf(name), Locations: map[string]string{}}
 	if w, ok := call.AsTableWrite(); ok {
-		err = g.placeTable(ctx, w, p.Locations, thorough)
+		if !w.Creates {
+			seen, err = g.source.client.TableFor(ctx, w.Caller, w.Name)
+		}
+		if err == nil {
+			err = g.placeTable(ctx, w, seen, p.Locations, thorough)
+		}
 	} else if folders := call.PartitionFolders(); len(folders) > 0 {
 		var current hive.Table
 		current, err = g.source.client.TableFor(ctx, call.Caller, name)
@@ -37,25 +44,23 @@ func (g *Guard) Place(ctx context.Context, call hive.Call, thorough bool) (done 
 		addOutside(p.Locations, "location", folders, []string{current.Location()})
 	}
 	if err != nil || len(p.Locations) == 0 {
-		return func() {}, err
+		return seen, func() {}, err
 	}
-	return g.commits.Place(ctx, p)
+	done, err = g.commits.Place(ctx, p) // which can take long
+	return nil, done, err
 }
 
-func (g *Guard) placeTable(ctx context.Context, w hive.TableWrite, locations map[string]string, thorough bool) (err error) {
-	next, current := entryOf(w.Table), entry{}
+func (g *Guard) placeTable(ctx context.Context, w hive.TableWrite, replaced hive.Table, locations map[string]string, thorough bool) error {
+	next, current := entryOf(w.Table), entryIfAny(replaced)
 	folders := w.Table.Storage().Folders()
-	switch {
-	case !w.Creates:
-		current, err = g.read(ctx, &forwarded{TableWrite: w})
-	case thorough && w.Table.Storage().Location() == "" && w.Table.Type() != hive.VirtualView:
-		var db hive.Database
-		if db, err = g.source.client.Database(ctx, w.Name.Database); db.Location() != "" {
+	if w.Creates && thorough && w.Table.Storage().Location() == "" && w.Table.Type() != hive.VirtualView {
+		db, err := g.source.client.Database(ctx, w.Name.Database)
+		if err != nil {
+			return err
+		}
+		if db.Location() != "" {
 			folders = append(folders, objstore.Join(db.Location(), w.Name.Table))
 		}
-	}
-	if err != nil {
-		return err
 	}
 	own := current.folders()
 	addOutside(locations, "location", folders, own)
