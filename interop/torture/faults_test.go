@@ -83,16 +83,16 @@ func (s *site) unleash(c *crew) {
 	}
 	every("tokens", time.Second, 5*time.Second, func(context.Context, *rand.Rand) { s.tokens.expire() })
 	every("events", time.Second, 5*time.Second, s.pruneEvents)
-	every("metastores", 5*time.Second, 3*time.Minute, s.killMetastore)
+	every("metastores", 3*time.Second, 4*time.Minute, s.killMetastore)
 	// These take turns, since lakegate does not start without its database.
 	turn := 0
-	every("processes", 2*time.Second, 4*time.Second, func(ctx context.Context, r *rand.Rand) {
+	every("processes", time.Second, 5*time.Second, func(ctx context.Context, r *rand.Rand) {
 		switch turn++; {
-		case turn%12 == 2:
+		case turn%12 == 3:
 			s.state.Kill()
 			s.faults.add(postgresKilled, 1)
 			s.state.Start()
-		case turn%3 == 0:
+		case turn%3 == 1:
 			s.reload(pick(r, s.replicas()))
 		default:
 			s.killVictim(ctx, r)

@@ -141,9 +141,8 @@ func (c *restClient) post(path, body string, headers ...string) reply {
 	return c.session.exchange(http.MethodPost, c.writes+path, body, headers...)
 }
 
-func (c *restClient) create(name string) reply {
-	return c.post(tablesPath, fmt.Sprintf(`{"name": %q, "schema": %s, "properties": {
-		"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "20"}}`, name, schema))
+func (c *restClient) create(name, properties string) reply {
+	return c.post(tablesPath, fmt.Sprintf(`{"name": %q, "schema": %s, "properties": {%s}}`, name, schema, properties))
 }
 
 func (c *restClient) purge(name string) reply {

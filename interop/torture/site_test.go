@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/objstore/drivertest"
@@ -68,27 +67,25 @@ func newSite(t *testing.T, rec *record, versions []string) *site {
 func (s *site) replicas() []*replica { return []*replica{s.steady, s.victim} }
 
 func (s *site) mountAll() {
-	slow := 200 * time.Millisecond
-	if rig.Full() {
-		slow = time.Second
-	}
-	s.mount("disk", disk{}, 16, route{writers: 5}).transactions = true
-	s.mount("s3", s.bucket(), 3, route{writers: 2, rest: slow}).transactions = true
+	s.mount("disk", disk{}, 16, route{writers: 6, cheap: true}).transactions = true
+	s.mount("s3", s.bucket(), 3, route{writers: 2}).transactions = true
 
-	upstream := s.mount("upstream", disk{}, 3, route{writers: 2, rest: slow})
+	upstream := s.mount("upstream", disk{}, 3, route{writers: 2})
 	upstream.witness = directClient("the upstream itself", s.upstream.URL)
-	upstream.routes = append(upstream.routes, &route{"around", []client{upstream.witness}, 1, slow / 2})
+	upstream.routes = append(upstream.routes, around(upstream.witness))
 
 	for _, m := range s.metastores {
-		src := s.mount(m.catalog, disk{}, 5, route{writers: 2, rest: slow})
+		src := s.mount(m.catalog, disk{}, 5, route{writers: 2})
 		src.witness = newHiveClient(s.record, m.catalog+" itself", m.Addr)
-		door := &route{"Thrift", nil, 2, slow}
+		door := &route{name: "Thrift", writers: 2}
 		for _, r := range s.replicas() {
 			door.clients = append(door.clients, newHiveClient(s.record, m.catalog+" over Thrift on "+r.name, r.doors[m]))
 		}
-		src.routes = append(src.routes, door, &route{"around", []client{src.witness}, 1, slow / 2})
+		src.routes = append(src.routes, door, around(src.witness))
 	}
 }
+
+func around(c client) *route { return &route{name: "around", clients: []client{c}, writers: 1} }
 
 // mount adds a source, with rest as its route through the REST door.
 func (s *site) mount(catalog string, f files, size int, rest route) *source {

@@ -32,7 +32,13 @@ type route struct {
 	name    string
 	clients []client
 	writers int
-	rest    time.Duration // a writer's mean pause, which leaves the processors to the cheaper routes
+	cheap   bool // so its writers never rest
+}
+
+// isAhead reports whether a costly route has had its share of the commits, which is the same on any machine.
+func (rec *record) isAhead(rt *route) bool {
+	const start, oneIn = 30, 45
+	return !rt.cheap && rec.commits.of(result{rt, acknowledged}) > start+rec.acknowledged()/oneIn
 }
 
 // source is a catalog, its tables, and the routes to them.
@@ -70,10 +76,11 @@ func (src *source) populate() {
 
 // create adds a table. Each attempt has a name of its own, so one that arrives late disturbs nothing.
 func (src *source) create(door *restClient) {
+	const shortLog = `"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "20"`
 	src.insist("create a table in "+src.catalog, func() error {
 		tb := &table{source: src, name: fmt.Sprint("t", src.created.Add(1))}
 		var v version
-		if err := door.create(tb.name).decode(&v); err != nil {
+		if err := door.create(tb.name, shortLog).decode(&v); err != nil {
 			return err
 		}
 		tb.location = v.Metadata.Location
@@ -88,6 +95,10 @@ func (src *source) employ(c *crew) {
 	for _, rt := range src.routes {
 		for i := range rt.writers {
 			c.repeat(fmt.Sprint(src.catalog, rt.name, i), func(ctx context.Context, r *rand.Rand) {
+				if src.isAhead(rt) {
+					pause(ctx, about(r, 200*time.Millisecond))
+					return
+				}
 				tables := src.live()
 				r.Shuffle(len(tables), func(i, j int) { tables[i], tables[j] = tables[j], tables[i] })
 				n := 1
@@ -97,7 +108,6 @@ func (src *source) employ(c *crew) {
 				if err := src.write(r, rt, pick(r, rt.clients), tables[:n]...); err != nil && !errors.Is(err, errRefused) {
 					pause(ctx, 50*time.Millisecond)
 				}
-				pause(ctx, about(r, rt.rest))
 			})
 		}
 	}
@@ -111,7 +121,7 @@ func (src *source) employ(c *crew) {
 		default:
 			_, _, _ = tb.read(c)
 		}
-		pause(ctx, about(r, 100*time.Millisecond))
+		pause(ctx, about(r, 200*time.Millisecond))
 	})
 	wait := 2 * time.Second // A short run needs its purge early.
 	c.repeat(src.catalog+" keeper", func(ctx context.Context, r *rand.Rand) {
