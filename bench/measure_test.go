@@ -74,7 +74,7 @@ func compare(t *testing.T, sides ...side) []figure {
 func warm(t *testing.T, s side) figure {
 	window, least, clients := *runTime/3, 3, s.clients
 	if s.java { // Its compiler works in bursts, and many clients would starve it.
-		window, least, clients = *runTime, 9, clients[:min(2, len(clients))]
+		window, least, clients = *runTime, 12, clients[:min(2, len(clients))]
 	}
 	f := figure{server: s.name, unsteady: true}
 	var rates []float64
