@@ -39,6 +39,7 @@ func TestMistakesInSecurity(t *testing.T) {
 		{"auth:\n  clients: {anonymous: {secret: x}}", ":2: auth.clients.anonymous: that name is kept"},
 		{clients + "  token_lifetime: 500ms", ":3: auth.token_lifetime: must be at least 1s"},
 		{clients + "  oidc:", ":3: auth.oidc.issuer: want a URL"},
+		{clients + "  oidc:\n    issuer: https://idp\n    audience: a\n    console:", ":6: auth.oidc.console.client_id: is required"},
 		{clients + "  oidc: {issuer: 'https://idp'}", ":3: auth.oidc.audience: is required"},
 		{clients + "  oidc: {issuer: 'http://idp', audience: a}", ":3: auth.oidc.issuer: must be https"},
 		{clients + "state: postgres://db/x", ":2: auth.clients: needs secret_key"},

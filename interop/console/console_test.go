@@ -73,6 +73,14 @@ func overview(p *tab) {
 	p.excuse("401")
 	p.press(secret[len(secret)-1:], kb.Enter)
 
+	p.eventually("every source to answer a probe in time", func() bool {
+		p.wantCount(".source", 3)
+		answered := value[bool](p, script("document.querySelectorAll('.source .good').length === 2 && Boolean("+find+")", ".source .note", "502"))
+		if !answered {
+			p.click("button", "Reload")
+		}
+		return answered
+	})
 	p.see(".source:has(.badge.good)", "lake", "finance", "read-only", "Every read asks the source")
 	p.see(".source:has(.badge.bad)", "partner", "502")
 	p.see("[aria-label=Credentials] tr:has(.good)", "finance", "minutes")

@@ -33,6 +33,7 @@ declare namespace Api {
     catalogs: Catalog[];
     cache: { size_bytes: number; max_bytes: number };
     credentials: Credential[];
+    reload?: { error?: string };
   }
 
   interface Catalog {

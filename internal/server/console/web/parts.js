@@ -11,13 +11,22 @@ export function brand() {
 }
 
 /**
+ * @param {import("./icons.js").IconName} picture
+ * @param {string} label
+ * @param {() => unknown} click
+ */
+export function iconButton(picture, label, click) {
+  return h("button", { type: "button", class: "quiet", title: label, "aria-label": label, click }, icon(picture));
+}
+
+/**
  * The top of a page.
  * @param {string} title
  * @param {{trail?: Content, beside?: Content, about?: Content}} [extras]
  */
 export function heading(title, { trail, beside, about } = {}) {
   const click = () => dispatchEvent(new Event("reload"));
-  const reload = h("button", { type: "button", click }, icon("job"), "Reload");
+  const reload = iconButton("job", "Reload this page", click);
   return h(
     "div",
     { class: "heading" },
@@ -122,7 +131,7 @@ export function copyButton(label, text) {
     fill(button, icon("check"));
     setTimeout(() => fill(button, icon("copy")), 1500);
   };
-  const button = h("button", { type: "button", class: "quiet", title: label, "aria-label": label, click }, icon("copy"));
+  const button = iconButton("copy", label, click);
   return isSecureContext && button;
 }
 

@@ -3,7 +3,7 @@
 import { addressOf, currentAddress } from "./address.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { brand } from "./parts.js";
+import { brand, iconButton } from "./parts.js";
 import { route } from "./router.js";
 import { themeSwitch } from "./theme.js";
 
@@ -101,6 +101,6 @@ function user(caller, signOut) {
   if (!signOut) return h("span", { class: "user faint" }, "No authentication");
   return [
     h("span", { class: "user", title: [caller.name, ...caller.groups.map((group) => `group:${group}`)].join("\n") }, caller.name),
-    h("button", { type: "button", class: "quiet", title: "Sign out", "aria-label": "Sign out", click: signOut }, icon("leave")),
+    iconButton("leave", "Sign out", signOut),
   ];
 }

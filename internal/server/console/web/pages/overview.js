@@ -19,6 +19,7 @@ export async function overviewPage(_, signal) {
   const title = "Overview";
   const content = [
     heading(title, { about: "As the replica that answered sees it." }),
+    status.reload?.error && note("bad", `The configuration was not reloaded, so the old one is in force: ${status.reload.error}`),
     summary(status),
     section("Sources", h("div", { class: "sources" }, status.catalogs.map(source))),
     status.credentials.length > 0 &&
@@ -57,7 +58,7 @@ function source(catalog) {
     ),
     facts([
       ["Type", sourceTypes[type] ?? type],
-      [health.state === "down" ? "Went down" : "First seen up", health.since && when(health.since)],
+      [health.state === "down" ? "Went down" : "Came up", health.since && when(health.since)],
       ["Freshness", freshness(catalog)],
       ["Events read", typeof cache?.lag_seconds === "number" && `${cache.lag_seconds.toFixed(1)} s ago`],
       ["Cache hits", cache?.caching && percent(cache.hit_rate)],
