@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"time"
 )
 
 // A protocol cuts the two streams of one link into calls and replies. Each method has its own goroutine.
@@ -16,7 +17,8 @@ type protocol interface {
 type link struct {
 	client, server net.Conn
 	protocol       protocol
-	replies        chan []byte // closed when the server hangs up
+	replies        chan []byte   // closed when the server hangs up
+	hungUp         chan struct{} // likewise
 }
 
 func (p *Proxy) serve(ctx context.Context, client net.Conn) {
@@ -29,7 +31,7 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { server.Close() })
 
-	l := &link{client: client, server: server, protocol: p.open(client, server), replies: make(chan []byte, 1)}
+	l := &link{client: client, server: server, protocol: p.open(client, server), replies: make(chan []byte, 1), hungUp: make(chan struct{})}
 	go l.receive()
 	for last := ""; ; {
 		call, err := l.protocol.readCall()
@@ -44,13 +46,14 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	}
 }
 
-// receive passes on the server's hanging up at once, even between calls.
+// receive passes on the server's hanging up, even between calls, but not ahead of its last reply.
 func (l *link) receive() {
 	defer close(l.replies)
-	defer l.client.Close()
+	defer close(l.hungUp)
 	for {
 		reply, err := l.protocol.readReply()
 		if err != nil {
+			_ = l.client.SetReadDeadline(time.Now()) // It fails only if the client is gone.
 			return
 		}
 		l.replies <- reply
@@ -79,6 +82,7 @@ func (l *link) handle(ctx context.Context, call Call, f *Fault) (reply []byte, o
 		select {
 		case <-f.release:
 			return l.forward(call)
+		case <-l.hungUp:
 		case <-ctx.Done():
 		}
 	case Rewrite, Answer:

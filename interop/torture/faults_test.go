@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -34,23 +34,23 @@ var mishaps = map[faultproxy.Action]string{
 type link struct {
 	peer    string
 	proxy   *faultproxy.Proxy
-	write   *regexp.Regexp // the names of the calls that decide a write
-	spacing int            // the mean number of writes between two faults
+	write   []string // a call decides a write if its name holds one of these
+	spacing int      // the mean number of writes between two faults
 	// fenced says that no request can do harm by being late. Where one can, the promise has an exception.
 	fenced bool
 }
 
 var (
-	httpWrite     = regexp.MustCompile(`^(POST|PUT|DELETE) `)
-	postgresWrite = regexp.MustCompile(`(?i)\bcommit\b|UPDATE objects`)
-	thriftWrite   = regexp.MustCompile(`^(alter|create|drop)_table`)
+	httpWrite     = []string{"POST ", "PUT ", "DELETE "}
+	postgresWrite = []string{"commit", "COMMIT", "UPDATE objects"}
+	thriftWrite   = []string{"alter_table", "create_table", "drop_table"}
 )
 
 func (r *replica) links() []link {
 	links := []link{
-		{"PostgreSQL", r.state, postgresWrite, 40, true},
-		{"upstream", r.upstream, httpWrite, 8, true},
-		{"S3", r.s3, httpWrite, 6, true},
+		{"PostgreSQL", r.state, postgresWrite, 150, true},
+		{"upstream", r.upstream, httpWrite, 10, true},
+		{"S3", r.s3, httpWrite, 8, true},
 	}
 	for m, proxy := range r.metastores {
 		links = append(links, link{m.catalog, proxy, thriftWrite, 8, m.conditional})
@@ -59,45 +59,45 @@ func (r *replica) links() []link {
 	return links
 }
 
-func (l link) isWrite(call faultproxy.Call) bool { return l.write.MatchString(call.Name) }
+func (l link) isWrite(call faultproxy.Call) bool {
+	return slices.ContainsFunc(l.write, func(part string) bool { return strings.Contains(call.Name, part) })
+}
 
 // unleash starts every kind of fault. Each comes early once, and from then on at random.
 func (s *site) unleash(c *crew) {
-	for _, kind := range []string{
-		lakegateKilled, lakegateHungUp, postgresKilled, metastoreKilled, eventsPruned, clientTokenExpired, upstreamTokenExpired,
-	} {
-		s.faults.add(kind, 0)
-	}
+	s.faults.add(clientTokenExpired, 0)
 	for _, r := range s.replicas() {
-		for _, l := range append(r.links(), link{"client", r.front, httpWrite, 40, true}) {
+		for _, l := range append(r.links(), link{"client", r.front, httpWrite, 120, true}) {
 			s.harass(c, r, l)
 		}
 	}
-	every := func(name string, first, mean time.Duration, fault func(context.Context, *rand.Rand)) {
-		c.repeat(name, func(ctx context.Context, r *rand.Rand) {
-			if pause(ctx, first) {
-				fault(ctx, r)
+	var turn sync.Mutex // lakegate does not start without its database, and takes no signal while it starts
+	inTurn := func(fault func(context.Context, *rand.Rand)) func(context.Context, *rand.Rand) {
+		return func(ctx context.Context, r *rand.Rand) {
+			turn.Lock()
+			defer turn.Unlock()
+			fault(ctx, r)
+		}
+	}
+	for _, f := range []struct {
+		kind    string
+		spacing int // in commits
+		cause   func(context.Context, *rand.Rand)
+	}{
+		{upstreamTokenExpired, 500, func(context.Context, *rand.Rand) { s.tokens.expire() }},
+		{eventsPruned, 300, s.pruneEvents},
+		{lakegateKilled, 700, inTurn(s.killVictim)},
+		{lakegateHungUp, 1000, inTurn(s.reload)},
+		{postgresKilled, 6000, inTurn(s.killPostgres)},
+		{metastoreKilled, 12000, s.killMetastore},
+	} {
+		s.faults.add(f.kind, 0)
+		c.repeat(f.kind, func(ctx context.Context, r *rand.Rand) {
+			if s.await(ctx, r, f.spacing, s.faults.of(f.kind) == 0) {
+				f.cause(ctx, r)
 			}
-			first = mean/2 + about(r, mean/2)
 		})
 	}
-	every("tokens", time.Second, 5*time.Second, func(context.Context, *rand.Rand) { s.tokens.expire() })
-	every("events", time.Second, 5*time.Second, s.pruneEvents)
-	every("metastores", 3*time.Second, 4*time.Minute, s.killMetastore)
-	// These take turns, since lakegate does not start without its database.
-	turn := 0
-	every("processes", time.Second, 5*time.Second, func(ctx context.Context, r *rand.Rand) {
-		switch turn++; {
-		case turn%12 == 3:
-			s.state.Kill()
-			s.faults.add(postgresKilled, 1)
-			s.state.Start()
-		case turn%3 == 1:
-			s.reload(pick(r, s.replicas()))
-		default:
-			s.killVictim(ctx, r)
-		}
-	})
 }
 
 // harass loses and delays calls on one wire: mostly the one that decides a write, and otherwise any.
@@ -161,6 +161,12 @@ func (s *site) killVictim(ctx context.Context, r *rand.Rand) {
 	victim.starting.Store(false)
 }
 
+func (s *site) killPostgres(context.Context, *rand.Rand) {
+	s.state.Kill()
+	s.faults.add(postgresKilled, 1)
+	s.state.Start()
+}
+
 func (s *site) killMetastore(_ context.Context, r *rand.Rand) {
 	m := pick(r, s.metastores)
 	m.Kill()
@@ -189,7 +195,8 @@ func (s *site) pruneEvents(ctx context.Context, r *rand.Rand) {
 }
 
 // reload changes a replica's configuration, and waits until it has taken that up or has failed to.
-func (s *site) reload(r *replica) {
+func (s *site) reload(_ context.Context, dice *rand.Rand) {
+	r := pick(dice, s.replicas())
 	const applied, failed = `lakegate_reloads_total{result="applied"}`, `lakegate_reloads_total{result="failed"}`
 	before, err := r.metrics()
 	if err != nil {

@@ -45,14 +45,12 @@ func (op *operator) lacking() (names []string) {
 // employ ignores errors: under faults, whatever fails is simply done again.
 func (op *operator) employ(c *crew) {
 	for _, src := range op.sources {
-		rest := time.Second
 		c.repeat(src.catalog+" recycler", func(ctx context.Context, r *rand.Rand) {
 			for _, operation := range []jobs.Operation{jobs.Orphans, jobs.Expire, jobs.Expire} {
-				if pause(ctx, about(r, rest)) {
+				if op.await(ctx, r, 400, op.deleted.of(operation) == 0) {
 					_ = op.recycle(ctx, pick(r, op.replicas()), operation, pick(r, src.live()).String())
 				}
 			}
-			rest = 4 * time.Second
 		})
 	}
 	c.repeat("operator", func(ctx context.Context, r *rand.Rand) {

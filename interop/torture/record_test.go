@@ -4,10 +4,13 @@ package torture
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -31,6 +34,7 @@ type record struct {
 	// complain is told of the first few violations of each promise.
 	complain func(format string, args ...any)
 
+	clock              atomic.Int64 // acknowledged commits
 	faults             tally[string]
 	commits            tally[result]
 	checks, violations tally[promise]
@@ -120,11 +124,18 @@ func (t *tally[K]) lacking() []K {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(counts)), func(key K) bool { return counts[key] > 0 })
 }
 
-func (rec *record) acknowledged() (sum int) {
-	for r, n := range rec.commits.all() {
-		if r.outcome == acknowledged {
-			sum += n
+func (rec *record) acknowledged() int { return int(rec.clock.Load()) }
+
+// await waits for about n more commits, or only a few if what follows is overdue. It reports whether ctx is still live.
+// With commits for a clock, a run has the same mix of work and faults on any machine.
+func (rec *record) await(ctx context.Context, r *rand.Rand, n int, overdue bool) bool {
+	if overdue {
+		n = 40
+	}
+	for until := rec.acknowledged() + n/2 + r.IntN(n); rec.acknowledged() < until; {
+		if !pause(ctx, 200*time.Millisecond) {
+			return false
 		}
 	}
-	return sum
+	return true
 }

@@ -67,7 +67,7 @@ func newSite(t *testing.T, rec *record, versions []string) *site {
 func (s *site) replicas() []*replica { return []*replica{s.steady, s.victim} }
 
 func (s *site) mountAll() {
-	s.mount("disk", disk{}, 16, route{writers: 6, cheap: true}).transactions = true
+	s.mount("disk", disk{}, 40, route{writers: 12, cheap: true}).transactions = true
 	s.mount("s3", s.bucket(), 3, route{writers: 2}).transactions = true
 
 	upstream := s.mount("upstream", disk{}, 3, route{writers: 2})

@@ -121,15 +121,13 @@ func (src *source) employ(c *crew) {
 		default:
 			_, _, _ = tb.read(c)
 		}
-		pause(ctx, about(r, 200*time.Millisecond))
+		pause(ctx, about(r, 250*time.Millisecond))
 	})
-	wait := 2 * time.Second // A short run needs its purge early.
 	c.repeat(src.catalog+" keeper", func(ctx context.Context, r *rand.Rand) {
-		if pause(ctx, wait) {
+		if src.await(ctx, r, 3000, len(src.dropped) == 0) {
 			src.create(pick(r, src.doors))
 			src.retire(pick(r, src.live()[1:]), pick(r, src.doors)) // The first table lasts the whole run.
 		}
-		wait = about(r, 30*time.Second)
 	})
 }
 
@@ -169,6 +167,7 @@ func (src *source) write(r *rand.Rand, rt *route, c client, tables ...*table) er
 	}
 	switch a.outcome {
 	case acknowledged:
+		src.clock.Add(1)
 		return nil
 	case refused:
 		return fmt.Errorf("%w: %s", errRefused, a.text)

@@ -11,6 +11,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -30,6 +31,7 @@ var (
 const patience = 5 * time.Minute
 
 func TestTorture(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // The test shares its processors with the servers.
 	metastores := []string{rig.Hive2}
 	if rig.Full() {
 		metastores = append(metastores, rig.Hive3)
@@ -72,12 +74,17 @@ func TestTorture(t *testing.T) {
 // watch returns when the run has reached its goal or has failed. Meanwhile it samples the replica that is never killed.
 func watch(s *site, op *operator) (samples usage) {
 	began, reported := time.Now(), time.Now()
+	var pace []int // the commits so far, at each tick
 	for range time.Tick(time.Second) {
 		age, commits, faults := time.Since(began), s.acknowledged(), s.faults.total()
 		samples.take(s.steady, age, commits)
 		if time.Since(reported) >= time.Minute {
 			reported = time.Now()
 			progress(fmt.Sprintf("%d commits, %d faults", commits, faults))
+		}
+		pace = append(pace, commits)
+		if then := len(pace) - int(patience/time.Second); then >= 0 {
+			s.check(honestFailure, commits > pace[then], "no commit was acknowledged for %v", patience)
 		}
 		awaited := slices.Concat(s.faults.lacking(), s.idleRoutes(), op.lacking())
 		if len(awaited) > 0 && age > patience {
