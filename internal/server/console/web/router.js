@@ -51,6 +51,7 @@ export function route(main, closed) {
     if (signal.aborted) return;
     document.title = `${title} · lakegate`;
     fill(main, content);
+    if (!main.querySelector("h1")) main.prepend(h("h1", { class: "unseen", tabindex: -1 }, title));
     if (document.activeElement === main) main.querySelector("h1")?.focus({ preventScroll: true });
   }
 
