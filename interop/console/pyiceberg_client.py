@@ -1,4 +1,4 @@
-"""Writes the tables that the console shows. Usage: pyiceberg_client.py URL CREDENTIAL NAME, where NAME is for an odd table."""
+"""Writes the tables that the console shows. Usage: pyiceberg_client.py URL CREDENTIAL ODD_NAME"""
 
 import sys
 from datetime import UTC, datetime, timedelta
