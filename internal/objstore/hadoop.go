@@ -1,7 +1,6 @@
 package objstore
 
 import (
-	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -54,39 +53,10 @@ func hdfsPath(authority, key string) (l Location, problem string) {
 	return l, ""
 }
 
-// hadoopSchemes can all lead to HDFS.
-var hadoopSchemes = []string{SchemeHDFS, "viewfs", "webhdfs", "swebhdfs"}
-
-// HadoopPath returns the path of a location that Hadoop may look for on HDFS:
-// one under its own schemes, or under none.
-func HadoopPath(location string) (path string, ok bool) {
-	if strings.HasPrefix(location, "/") {
-		return location, true
+// nameServiceOf returns the name service that the settings put a location in, if any.
+func nameServiceOf(location string) string {
+	if l, problem := parse(location); problem == "" && l.Scheme == SchemeHDFS {
+		return knownHDFSNames().Services[strings.ToLower(l.Bucket)]
 	}
-	scheme, rest, _ := strings.Cut(location, ":")
-	if !slices.Contains(hadoopSchemes, strings.ToLower(scheme)) {
-		return "", false
-	}
-	if rest, ok = strings.CutPrefix(rest, "//"); ok {
-		_, rest, _ = strings.Cut(rest, "/")
-	}
-	return "/" + strings.TrimLeft(rest, "/"), true
-}
-
-// MayBeWithin is [Within], but also true where the paths agree and nothing tells
-// whether two names are of one HDFS, as with a host's name and its address.
-// Only two name services are known to differ.
-func MayBeWithin(prefix, location string) bool {
-	if Within(prefix, location) {
-		return true
-	}
-	outer, outerOK := HadoopPath(prefix)
-	inner, innerOK := HadoopPath(location)
-	return outerOK && innerOK && Within(outer, inner) && (!inNameService(prefix) || !inNameService(location))
-}
-
-func inNameService(location string) bool {
-	l, problem := parse(location)
-	_, ok := knownHDFSNames().Services[strings.ToLower(l.Bucket)]
-	return ok && problem == "" && l.Scheme == SchemeHDFS
+	return ""
 }

@@ -2,7 +2,6 @@ package recycle
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -30,13 +29,17 @@ func possibleFolders(locations ...string) folders {
 	all := slices.Clone(locations)
 	var hostless folders // on a default file system, which may be any
 	for _, location := range locations {
+		loose, ok := objstore.Loosely(location)
+		if !ok {
+			continue
+		}
 		l, err := objstore.ParseLocation(location)
 		if err == nil {
-			l.Key = path.Clean("/" + l.Key)[1:]
+			l.Key = strings.Trim(loose.Path, "/")
 			all = append(all, l.String())
 		}
-		if p, ok := objstore.HadoopPath(location); ok && (err != nil || l.Scheme == objstore.SchemeFile) {
-			hostless = append(hostless, "hdfs://"+strings.TrimSuffix(path.Clean(p), "/")+"/")
+		if loose.MayBeOnHDFS() && (err != nil || l.Scheme == objstore.SchemeFile) {
+			hostless = append(hostless, "hdfs://"+loose.Path)
 		}
 	}
 	return append(foldersAt(all...), hostless...)
@@ -50,6 +53,9 @@ func (fs folders) checkAliases(theirs folders, outer bool) error {
 			continue
 		}
 		for _, other := range theirs {
+			if strings.Contains(other, "/../") { // its cleaned form is among them too
+				continue
+			}
 			if !(folders{ours}).overlaps(folders{other}) && (objstore.MayBeWithin(ours, other) || !outer && objstore.MayBeWithin(other, ours)) {
 				return stop("something else has files at %s, and Hadoop's settings do not tell whether that is the file system of %s", other, ours)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/names"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // Catalog is one catalog's part of the [Map].
@@ -34,17 +35,17 @@ type site struct {
 
 // near reports whether s may have anything at, inside or above a wish.
 func (s *site) near(wishes []wish) bool {
-	return len(s.roots) == 0 || slices.ContainsFunc(wishes, func(w wish) bool { return slices.ContainsFunc(s.roots, w.overlaps) })
+	return len(s.roots) == 0 || slices.ContainsFunc(wishes, func(w wish) bool { return slices.ContainsFunc(s.roots, w.Overlaps) })
 }
 
 // checkRoots refuses a folder into which objects that do not exist yet would be put. The caller may not write all of s.
 func (s *site) checkRoots(ctx context.Context, c *claim) error {
 	for _, w := range c.wishes {
 		for _, root := range s.roots {
-			if w.holds(root) {
+			if w.Holds(root) {
 				return w.refuse("at or above the folder of a catalog")
 			}
-			ns, isDefault := w.namespaceIn(root)
+			ns, isDefault := namespaceIn(w.folder, root)
 			if isDefault && (c.id.Name != "" || !s.allows(ctx, auth.Write, names.ID{Namespace: ns})) {
 				return w.refuse("the default folder of a namespace")
 			}
@@ -68,18 +69,18 @@ func (s *site) checkHolder(ctx context.Context, c *claim, holder names.ID, folde
 // trespass says why id may not have the wanted folder while holder has held, if it may not.
 func (s *site) trespass(ctx context.Context, id names.ID, wanted folder, holder names.ID, held folder) (where string) {
 	switch {
-	case !wanted.overlaps(held):
+	case !wanted.Overlaps(held):
 	case holder.Name != "":
 		if !s.allows(ctx, auth.Write, holder) {
 			return "at, inside or above the files of " + s.describe(ctx, holder)
 		}
-	case wanted.holds(held):
+	case wanted.Holds(held):
 		// No table, even in the caller's own namespace: whoever reads it would read all later ones.
 		if id.Name != "" || !s.allows(ctx, auth.Write, holder) {
 			return "at or above the folder of a namespace"
 		}
 	case s.PlainFolders:
-		if name, ok := wanted.tableIn(held); ok && !s.allows(ctx, auth.Write, names.ID{Namespace: holder.Namespace, Name: name}) {
+		if name, ok := tableIn(wanted, held); ok && !s.allows(ctx, auth.Write, names.ID{Namespace: holder.Namespace, Name: name}) {
 			return "the default folder of a table that the caller may not write"
 		}
 	}
@@ -108,7 +109,13 @@ type wish struct {
 }
 
 func wishFor(field, location string) (wish, error) {
-	f, err := folderOf(location)
+	f, _ := objstore.Loosely(location) // which fails only where ParseLocation does
+	var err error
+	if strings.HasPrefix(location, "//") { // a host to Hadoop, and a path to the operating system
+		err = errs.Invalid.Errorf("location %q has a host and no scheme", location)
+	} else if !f.Storeless() {
+		_, err = objstore.ParseLocation(location)
+	}
 	if err == nil && slices.Contains(strings.Split(location, "/"), "..") {
 		err = errs.Invalid.Errorf(`location %q has a ".." part`, location)
 	}

@@ -140,7 +140,7 @@ func TestWhereACallerMayPlace(t *testing.T) {
 
 func TestAMalformedLocationIsInvalid(t *testing.T) {
 	w := newWorld(t)
-	for _, location := range []string{"", "pay", "s3://b/lake/own/../y/pay", "/a/..", "//nn/warehouse/pay", "s3://key:secret@b/x", "file://host/x"} {
+	for _, location := range []string{"", "pay", "s3://b/lake/own/../y/pay", "/a/..", "//nn/warehouse/pay", "s3://key:secret@b/x", "file://host/x", "hdfs://key:secret@nn/x", "hdfs:x"} {
 		if _, err := w.try(t.Context(), "etl", "sales.t2", location); !errs.Is(err, errs.Invalid) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", location, err)
 		}
