@@ -46,7 +46,7 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 		return state
 	}
 	d.entry.State, d.entry.Evidence = state, evidence
-	d.record(ctx)
+	d.ledger.Report(ctx, d.entry)
 	return state
 }
 

@@ -1,33 +1,21 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/ledger"
 	"github.com/lakegate/lakegate/internal/names"
 )
-
-// An unconditional drop that arrives late removes whatever then has its name.
-
-// dropGuard is how long a drop that is in doubt keeps its name from being used again.
-const dropGuard = 10 * time.Minute
 
 // checkNoLateDrop refuses to put anything under a name that a drop may still
 // be on its way to. An id with no Name is a namespace.
 func (c *Catalog) checkNoLateDrop(ctx context.Context, id names.ID) error {
 	drops, err := c.unsettledDrops(ctx, id)
-	for _, e := range slices.Backward(drops) {
-		if left := dropGuard - time.Since(e.Created); left > 0 {
-			return errs.Conflict.Errorf("a drop of %s is in doubt and could still arrive, so the name cannot be used for %s, "+
-				"or until entry %s is closed with `lakegate commits close`", e.Names[0], left.Round(time.Second), e.ID)
-		}
-	}
-	return err
+	return cmp.Or(ledger.CheckNoLateDrop(drops), err)
 }
 
 // abandonEarlierDrops runs before w is sent. If w is a drop, its success must

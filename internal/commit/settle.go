@@ -32,17 +32,15 @@ type remedy struct {
 // lasts as long, so its locks keep other writers from being overwritten.
 func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 	d.entry.State, d.entry.Evidence = ledger.Open, cause.Error()
-	d.record(ctx)
+	d.ledger.Report(ctx, d.entry)
 
 	began := time.Now()
-	looking, cancel := context.WithTimeout(ctx, d.settleTimeout)
-	defer cancel()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, d.settleTimeout/16) {
+	for looking := range ledger.Rounds(ctx, d.settleTimeout) {
 		state, evidence, err := d.examine(looking, remedy{resend: true, fence: time.Since(began) >= d.settleTimeout/2})
 		if err == nil {
 			d.entry.State, d.entry.Evidence = state, evidence
 		}
-		if state == ledger.Applied || state == ledger.Refused || errors.Is(err, ledger.ErrLeaseEnded) || !sleep(looking, pause) {
+		if state == ledger.Applied || state == ledger.Refused || errors.Is(err, ledger.ErrLeaseEnded) {
 			break
 		}
 	}
@@ -50,7 +48,7 @@ func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 		d.entry.State = ledger.Abandoned // the lock is about to go
 	}
 	d.entry.Holder = ""
-	d.record(ctx)
+	d.ledger.Report(ctx, d.entry)
 
 	switch d.entry.State {
 	case ledger.Applied:
@@ -60,22 +58,6 @@ func (d *doubt) settleInRequest(ctx context.Context, cause error) Outcome {
 	default:
 		return InDoubt{Cause: d.entry.Unknown()}
 	}
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func (d *doubt) record(ctx context.Context) {
-	d.log.WarnContext(ctx, "write in doubt", "entry", d.entry.ID, "operation", d.entry.Operation,
-		"names", d.entry.Names, "files", d.entry.Files, "state", d.entry.State, "evidence", d.entry.Evidence)
-	d.ledger.Save(ctx, d.entry)
 }
 
 // needsFirstLock reports whether e, the entry of s, can be settled only under the lock that it

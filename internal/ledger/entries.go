@@ -84,6 +84,13 @@ func (l *Ledger) Save(ctx context.Context, e Entry) {
 	l.insist(ctx, e.ID, &chore{l.db.Write, func(ctx context.Context, q *state.Queries) error { return upsert(ctx, q, e) }})
 }
 
+// Report is Save for a doubt. It logs e first, since the database may not come back before this process stops.
+func (l *Ledger) Report(ctx context.Context, e Entry) {
+	l.opts.Log.WarnContext(ctx, "write in doubt", "catalog", e.Catalog, "entry", e.ID, "operation", e.Operation,
+		"names", e.Names, "files", e.Files, "state", e.State, "evidence", e.Evidence)
+	l.Save(ctx, e)
+}
+
 // Forget removes an intent whose write ended with no doubt, as e.State says.
 // If a power cut undoes that, the intent is settled like any other.
 func (l *Ledger) Forget(ctx context.Context, e Entry) {
@@ -125,6 +132,11 @@ const selectEntries = `
 func (l *Ledger) Unsettled(ctx context.Context, catalog string) ([]Entry, error) {
 	return entries(ctx, l.db.Read(),
 		selectEntries+`WHERE state IN ('sending', 'open', 'abandoned') AND catalog = $1 ORDER BY created_at, id`, catalog)
+}
+
+// Refusals returns a catalog's doubts that were lately proved refused, oldest first.
+func (l *Ledger) Refusals(ctx context.Context, catalog string) ([]Entry, error) {
+	return entries(ctx, l.db.Read(), selectEntries+`WHERE state = 'refused' AND catalog = $1 ORDER BY created_at, id`, catalog)
 }
 
 // Doubts returns every write that is or was in doubt, oldest first.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"sync"
 	"time"
 
@@ -39,12 +38,6 @@ type Ledger struct {
 	owed map[string]*chore // by the row that each writes
 }
 
-// A chore is a write that must happen, though no caller can act on its failure.
-type chore struct {
-	write  func(ctx context.Context, change func(*state.Queries) error) error
-	change func(context.Context, *state.Queries) error
-}
-
 // Start takes a lease for this process.
 func Start(ctx context.Context, db DB, opts Options) (*Ledger, error) {
 	l := &Ledger{db: db, opts: opts, lease: &lease{db: db, term: opts.Lease, log: opts.Log}, owed: map[string]*chore{}}
@@ -72,43 +65,6 @@ func (l *Ledger) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), l.opts.Lease)
 	defer cancel()
 	return errors.Join(l.catchUp(ctx), l.lease.end(ctx))
-}
-
-// insist does c now, or else at each tick until it works. It replaces an earlier chore on the same row.
-func (l *Ledger) insist(ctx context.Context, row string, c *chore) {
-	l.mu.Lock()
-	delete(l.owed, row)
-	l.mu.Unlock()
-
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.opts.Lease)
-	defer cancel()
-	if err := c.do(ctx); err != nil {
-		l.opts.Log.WarnContext(ctx, "the ledger will be written when the state database is back", "row", row, "error", err)
-		l.mu.Lock()
-		l.owed[row] = c
-		l.mu.Unlock()
-	}
-}
-
-func (c *chore) do(ctx context.Context) error {
-	return c.write(ctx, func(q *state.Queries) error { return c.change(ctx, q) })
-}
-
-func (l *Ledger) catchUp(ctx context.Context) error {
-	l.mu.Lock()
-	owed := maps.Clone(l.owed)
-	l.mu.Unlock()
-	for row, c := range owed {
-		if err := c.do(ctx); err != nil {
-			return err
-		}
-		l.mu.Lock()
-		if l.owed[row] == c {
-			delete(l.owed, row)
-		}
-		l.mu.Unlock()
-	}
-	return nil
 }
 
 const (

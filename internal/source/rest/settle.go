@@ -27,23 +27,20 @@ type doubt struct {
 // settleInRequest looks for proof until the settle timeout.
 func (d *doubt) settleInRequest(ctx context.Context, cause error) (seen []sighting, _ error) {
 	d.entry.State, d.entry.Evidence = ledger.Open, cause.Error()
-	d.record(ctx, d.entry)
+	d.opts.Ledger.Report(ctx, d.entry)
 
-	timeout := d.opts.SettleTimeout
-	looking, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, timeout/16) {
+	for looking := range ledger.Rounds(ctx, d.opts.SettleTimeout) {
 		state, evidence, sighted := d.round(looking)
 		if state != ledger.Open || d.entry.State == ledger.Open && looking.Err() == nil {
 			d.entry.State, d.entry.Evidence, seen = state, cause.Error()+"; "+evidence, sighted
 		}
 		hopeless := len(d.proof) == 0 && !d.mayResend()
-		if state == ledger.Applied || state == ledger.Refused || hopeless || !sleep(looking, pause) {
+		if state == ledger.Applied || state == ledger.Refused || hopeless {
 			break
 		}
 	}
 	d.entry.Holder = ""
-	d.record(ctx, d.entry)
+	d.opts.Ledger.Report(ctx, d.entry)
 
 	switch {
 	case d.entry.State == ledger.Applied:
@@ -94,21 +91,6 @@ func (c *Catalog) examine(ctx context.Context, p proof) (_ ledger.State, evidenc
 	}
 }
 
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func (c *Catalog) record(ctx context.Context, e ledger.Entry) {
-	c.opts.Log.WarnContext(ctx, "write in doubt", "entry", e.ID, "operation", e.Operation, "names", e.Names, "state", e.State, "evidence", e.Evidence)
-	c.opts.Ledger.Save(ctx, e)
-}
-
 // Settler returns the settler of the doubts that outlive their requests. It never resends a write.
 func (c *Catalog) Settler() *ledger.Settler {
 	return ledger.NewSettler(c.opts.Ledger, c.opts.Name, c.settle)
@@ -130,7 +112,7 @@ func (c *Catalog) settle(ctx context.Context, e ledger.Entry) ledger.State {
 		}
 	}
 	e.State, e.Evidence = state, evidence
-	c.record(ctx, e)
+	c.opts.Ledger.Report(ctx, e)
 	return state
 }
 
