@@ -100,6 +100,13 @@ func Put[V any](s Scope, name string, item Item[V]) {
 	s.root.cache.put(s, name, &entry{value: item.Value, size: item.Size, stamp: s.Stamp()})
 }
 
+// PutAsOf stores a value that was read after s had the given stamp, unless s has been invalidated since.
+func PutAsOf[V any](s Scope, stamp uint64, name string, item Item[V]) {
+	if s.Stamp() == stamp { // only spares a newer entry: this one would be void
+		s.root.cache.put(s, name, &entry{value: item.Value, size: item.Size, stamp: stamp})
+	}
+}
+
 func (c *Cache) put(s Scope, name string, e *entry) {
 	if c.entries != nil && e.size+int64(len(name)) <= s.MaxItemSize() {
 		c.entries.Set(key{s.root, name}, e)

@@ -3,6 +3,9 @@ package catalog
 
 import (
 	"context"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/names"
@@ -115,4 +118,9 @@ type Loaded struct {
 	Braced []byte
 	// Access is set only under a [Delegation]. It is this caller's, and is never cached with the rest.
 	Access *Access
+}
+
+// ETagOf returns the tag of a version. Its content counts too: a table that is dropped and made again may reuse a path.
+func ETagOf(metadataLocation string, metadata []byte) string {
+	return fmt.Sprintf(`"%016x%016x"`, xxhash.Sum64String(metadataLocation), xxhash.Sum64(metadata))
 }

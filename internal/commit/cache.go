@@ -68,9 +68,7 @@ func (s slot) getVague(ctx context.Context, p Pointer, seen time.Time, read func
 	if !settled {
 		item.Value.doubted = seen
 	}
-	if s.scope.Stamp() == stamp {
-		cache.Put(s.scope, s.key, item)
-	}
+	cache.PutAsOf(s.scope, stamp, s.key, item)
 	return v, nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/lakegate/lakegate/internal/catalog"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/iceberg"
@@ -21,9 +19,7 @@ type version struct {
 }
 
 func newVersion(location string, m iceberg.Metadata) *version {
-	// The content counts too: a table that is dropped and made again may reuse a path.
-	etag := fmt.Sprintf(`"%016x%016x"`, xxhash.Sum64String(location), xxhash.Sum64(m.JSON()))
-	return &version{location: location, metadata: m, etag: etag}
+	return &version{location: location, metadata: m, etag: catalog.ETagOf(location, m.JSON())}
 }
 
 func (v *version) loaded() catalog.Loaded {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lakegate/lakegate/internal/cache"
@@ -31,7 +30,7 @@ func (b *loadBody) complete() bool { return b.Metadata.Kind() == '{' }
 func (b *loadBody) loaded() catalog.Loaded {
 	loaded := catalog.Loaded{MetadataLocation: b.MetadataLocation, Metadata: b.Metadata}
 	if b.MetadataLocation != "" {
-		loaded.ETag = fmt.Sprintf(`"%016x%016x"`, xxhash.Sum64String(b.MetadataLocation), xxhash.Sum64(b.Metadata))
+		loaded.ETag = catalog.ETagOf(b.MetadataLocation, b.Metadata)
 	}
 	return loaded
 }
@@ -83,6 +82,7 @@ type cached struct {
 // revalidate always asks the upstream, and lets it say that what we have is current.
 func (c *Catalog) revalidate(ctx context.Context, s selection, key string) (catalog.Loaded, error) {
 	scope := c.scope(s.id)
+	stamp := scope.Stamp()
 	var header http.Header
 	old, ok := cache.Get[cached](scope, key)
 	if ok {
@@ -96,7 +96,7 @@ func (c *Catalog) revalidate(ctx context.Context, s selection, key string) (cata
 	}
 	loaded := body.loaded()
 	if reply.etag != "" {
-		cache.Put(scope, key, cache.Item[cached]{Value: cached{loaded, reply.etag}, Size: int64(cap(loaded.Metadata))})
+		cache.PutAsOf(scope, stamp, key, cache.Item[cached]{Value: cached{loaded, reply.etag}, Size: int64(cap(loaded.Metadata))})
 	}
 	return loaded, nil
 }

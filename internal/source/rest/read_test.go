@@ -3,6 +3,7 @@ package rest_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -99,6 +100,29 @@ func TestALoadAlwaysAsksAndRevalidates(t *testing.T) {
 
 		f.ok(f.direct.Drop(f.ctx, catalog.Table, table))
 		f.fails(errs.NoSuchTable, errOf(f.load(f.ctx)))
+	})
+}
+
+func TestALoadThatAWriteOvertookIsNotKept(t *testing.T) {
+	run(t, func(f *fixture) {
+		released := make(chan struct{})
+		f.inject(reads, 1, func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+			old := httptest.NewRecorder()
+			serve.ServeHTTP(old, r)
+			<-released
+			w.Header().Set("Etag", old.Header().Get("Etag"))
+			answer(old.Code, old.Body.String())(w, r, serve)
+		})
+		overtaken := make(chan error)
+		go func() { overtaken <- errOf(f.load(f.ctx)) }()
+		synctest.Wait()
+		f.ok(f.gate.Drop(f.ctx, catalog.Table, table))
+		f.must(f.gate.CreateTable(f.ctx, table, icebergtest.Definition(2)))
+		close(released)
+		f.ok(<-overtaken)
+
+		f.must(f.load(f.ctx))
+		f.equal("loads under the dropped table's ETag", len(f.history(conditional)), 0)
 	})
 }
 
