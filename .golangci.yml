@@ -318,6 +318,23 @@ linters:
           deny: *layers
           allow:
             - github.com/lakegate/lakegate/internal/health
+        doctor:
+          list-mode: lax
+          files: ["**/internal/doctor/**", "!$test"]
+          deny: *layers
+          allow:
+            - github.com/lakegate/lakegate/internal/auth/token
+            - github.com/lakegate/lakegate/internal/catalog
+            - github.com/lakegate/lakegate/internal/certs
+            - github.com/lakegate/lakegate/internal/credential
+            - github.com/lakegate/lakegate/internal/doctor
+            - github.com/lakegate/lakegate/internal/errs
+            - github.com/lakegate/lakegate/internal/hive
+            - github.com/lakegate/lakegate/internal/kerberos
+            - github.com/lakegate/lakegate/internal/names
+            - github.com/lakegate/lakegate/internal/objstore
+            - github.com/lakegate/lakegate/internal/source/rest
+            - github.com/lakegate/lakegate/internal/state
         app:
           files: ["**/internal/app/**"]
           deny:

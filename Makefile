@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full release bench-storage bench-hive bench-recycle
+.PHONY: build test race lint fuzz bench-micro interop test-full torture torture-java release bench-storage bench-hive bench-recycle
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -28,6 +28,18 @@ interop:
 test-full: race
 	go test ./internal/recycle/sim -histories 100
 	LAKEGATE_FULL=1 $(MAKE) interop
+
+# It runs for TIME, or until it has seen both COMMITS and FAULTS.
+TIME ?= 10m
+SEED ?= 1
+COMMITS ?= 0
+FAULTS ?= 0
+torture:
+	LAKEGATE_FULL=1 LAKEGATE_SEED=$(SEED) go test -C interop/torture -tags interop -v -count=1 -timeout 0 \
+		-run Torture -time $(TIME) -commits $(COMMITS) -faults $(FAULTS)
+
+torture-java:
+	go test -C interop/torture -tags interop -v -run '^$$' -bench LostReplies -benchtime 1x -timeout 60m
 
 release:
 	interop/testbed/goreleaser release --snapshot --clean
