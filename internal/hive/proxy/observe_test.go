@@ -20,7 +20,9 @@ type committing struct {
 	err error
 }
 
-func (g committing) Write(context.Context, hive.TableWrite, string) (bool, error) { return true, g.err }
+func (g committing) Write(context.Context, hive.TableWrite, hive.Table, string) (bool, error) {
+	return true, g.err
+}
 
 func TestOnlyWritesOfIcebergTablesCountAsCommits(t *testing.T) {
 	f, metrics := plain(t), prometheus.NewRegistry()
