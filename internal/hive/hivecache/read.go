@@ -20,6 +20,17 @@ type Read[V any] struct {
 	Announced bool
 	// Load asks the source. An item that it marks private is always asked for anew.
 	Load func(context.Context) (cache.Item[V], error)
+	// Compact, if not nil, gives an answer that is about to be cached the form in which it is kept.
+	Compact func(V) (V, error)
+}
+
+// loadToKeep returns the answer as the cache would keep it.
+func (r Read[V]) loadToKeep(ctx context.Context) (cache.Item[V], error) {
+	item, err := r.Load(ctx)
+	if err == nil && r.Compact != nil && !item.Private && item.Size <= r.Scope.MaxItemSize() {
+		item.Value, err = r.Compact(item.Value)
+	}
+	return item, err
 }
 
 // kept is an entry: an answer, or the note that the answer is private.
@@ -72,9 +83,9 @@ func miss[V any](ctx context.Context, c *Cache, r Read[V]) (V, error) {
 	entry, err := cache.Load(ctx, r.Scope, r.Key, ttl, func(ctx context.Context) (cache.Item[kept[V]], error) {
 		defer c.costOf(r.Kind).add(time.Now())
 		stamp := r.Scope.Stamp()
-		item, err := r.Load(ctx)
-		if item.Private && err == nil && r.Scope.Stamp() == stamp {
-			cache.Put(r.Scope, r.Key, cache.Item[kept[V]]{Value: kept[V]{private: true}}) // spares the next read its barrier
+		item, err := r.loadToKeep(ctx)
+		if item.Private && err == nil {
+			cache.PutAsOf(r.Scope, stamp, r.Key, cache.Item[kept[V]]{Value: kept[V]{private: true}}) // spares the next read its barrier
 		}
 		return cache.Item[kept[V]]{Value: kept[V]{value: item.Value}, Size: item.Size, Private: item.Private}, err
 	})

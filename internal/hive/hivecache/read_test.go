@@ -3,6 +3,7 @@ package hivecache
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -235,4 +236,25 @@ func TestVerifyingCountsARealDifferenceButNotARacingChange(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOnlyAnAnswerThatIsKeptIsCompacted(t *testing.T) {
+	run(t, eventtest.Hive3, Options{VerifySample: 1}, func(f *fixture) {
+		table := f.table(orders)
+		table.Compact = func(answer string) (string, error) { return strings.TrimSpace(answer), nil }
+		f.write(table, "loose ")
+		f.wantLoad(table, "loose")
+		f.get(table, "loose")
+		synctest.Wait()
+		if s := f.Status(); s.Verified != 1 || s.Differences != 0 {
+			f.t.Errorf("the status is %+v; want one hit verified, and no difference", s)
+		}
+
+		f.write(table, "private ", f.AlterTable(orders, orders))
+		f.wantLoad(table, "private ")
+
+		f.write(table, "bypassed ", f.AlterTable(orders, orders))
+		f.fail["current"] = errInjected
+		f.wantLoad(table, "bypassed ")
+	})
 }

@@ -24,7 +24,7 @@ func verify[V any](ctx context.Context, c *Cache, r Read[V], served V) {
 		if still, ok := cache.Get[kept[V]](r.Scope, r.Key); !ok || !reflect.DeepEqual(still.value, served) {
 			return // it was invalidated before the stamp was taken
 		}
-		item, err := r.Load(ctx)
+		item, err := r.loadToKeep(ctx)
 		if err != nil {
 			return
 		}

@@ -113,10 +113,9 @@ func (c *call) read(ctx context.Context, asked wire.Struct) (wire.Encoded, error
 	key := append(append(append(make([]byte, 0, 256), c.restriction...), 0), name...)
 	key = asked.Append(append(append(key, 0), caller.Key()...))
 	subject := c.method.Args.Subject(c.args).Normal()
-	scope := c.Cache.Scope(c.method.Topic, subject, c.method.Partitions(c.args)...)
-
 	return hivecache.Get(ctx, c.Cache, hivecache.Read[wire.Encoded]{
-		Kind: name, Key: string(key), About: subject, Scope: scope,
+		Kind: name, Key: string(key), About: subject, Compact: wire.Encoded.Compact,
+		Scope: c.Cache.Scope(c.method.Topic, subject, c.method.Partitions(c.args)...),
 		Load: func(ctx context.Context) (item cache.Item[wire.Encoded], err error) {
 			reply, err := c.relay(ctx, caller)
 			if err != nil {
@@ -129,10 +128,7 @@ func (c *call) read(ctx context.Context, asked wire.Struct) (wire.Encoded, error
 			// Hive's clients commit on the pointer that they read.
 			item.Private = c.method.Topic != hive.TopicPartitions && holdsPointer(reply)
 			item.Size = item.Value.Size()
-			if item.Size <= scope.MaxItemSize() && !item.Private && c.Cache.Status().Reason == "" { // it will be kept
-				item.Value, err = item.Value.Compact()
-			}
-			return item, err
+			return item, nil
 		},
 	})
 }
