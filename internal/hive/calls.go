@@ -65,29 +65,18 @@ func (c *Client) Table(ctx context.Context, name TableName) (Table, error) {
 
 // TableFor is [Client.Table] on behalf of a caller.
 func (c *Client) TableFor(ctx context.Context, caller Caller, name TableName) (Table, error) {
-	args := wire.Args(wire.String(name.Database), wire.String(name.Table))
-	found, err := result[wire.Struct](c.call(ctx,
-		request{method: getTableReq, args: wire.Args(args.With(3, capabilities)), caller: caller},
-		request{method: getTable, args: args, caller: caller}))
+	args := wire.Args(wire.Args(wire.String(name.Database), wire.String(name.Table), capabilities))
+	found, err := unwrapped[wire.Struct](c.callOrTranslate(ctx, request{method: getTableReq, args: args, caller: caller}))
 	if Threw(err, NoSuchObject) {
 		return nil, nil
-	}
-	if table, wrapped := wire.Lookup[wire.Struct](found, 1); wrapped {
-		found = table
 	}
 	return Table(found), err
 }
 
 // Tables returns those of the named tables and views that exist, in any order.
 func (c *Client) Tables(ctx context.Context, database string, names []string) ([]Table, error) {
-	args := wire.Args(wire.String(database), wire.StringList(names))
-	found, err := result[wire.Value](c.call(ctx,
-		request{method: getTablesReq, args: wire.Args(args.With(3, capabilities))},
-		request{method: getTables, args: args}))
-	list, _ := found.(wire.List)
-	if wrapper, wrapped := found.(wire.Struct); wrapped {
-		list = wire.Get[wire.List](wrapper, 1)
-	}
+	args := wire.Args(wire.Args(wire.String(database), wire.StringList(names), capabilities))
+	list, err := unwrapped[wire.List](c.callOrTranslate(ctx, request{method: getTablesReq, args: args}))
 	var tables []Table
 	for _, s := range list.Structs() {
 		tables = append(tables, Table(s))

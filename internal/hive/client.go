@@ -106,7 +106,7 @@ func (c *Client) Close() {
 	c.pool.close()
 }
 
-// request is one way to ask for something.
+// request is one call of a method.
 type request struct {
 	method *Method
 	args   wire.Struct
@@ -115,36 +115,35 @@ type request struct {
 	raw    bool  // a declared exception stays in the reply
 }
 
-// call sends whichever of the equivalent requests the server has a method
-// for, and returns the body of its reply.
-func (c *Client) call(ctx context.Context, forms ...request) (wire.Struct, error) {
+// call sends req as it is, and returns the body of its reply.
+func (c *Client) call(ctx context.Context, req request) (wire.Struct, error) {
 	user, err := c.Impersonated(ctx)
 	if err != nil {
 		return nil, &NotSentError{err}
 	}
-	span := telemetry.Start(ctx, "metastore", forms[0].method.Label(), "")
-	reply, err := c.callAs(ctx, user, forms)
+	span := telemetry.Start(ctx, "metastore", req.method.Label(), "")
+	reply, err := c.callAs(ctx, user, req)
 	span.End(OutcomeOf(err))
 	c.observe(ctx, user, err)
 	return reply, err
 }
 
-func (c *Client) callAs(ctx context.Context, user string, forms []request) (wire.Struct, error) {
+func (c *Client) callAs(ctx context.Context, user string, req request) (wire.Struct, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, timeoutError(c.timeout))
 	defer cancel()
-	once := forms[0].method.access == write
+	once := req.method.access == write
 
 	var failures error
 	for range len(c.pool.servers) + 1 { // the first connection may only have been stale
-		conn, err := c.borrow(ctx, forms[0].caller, user)
+		conn, err := c.borrow(ctx, req.caller, user)
 		if _, refused := errors.AsType[*refusedLogin](err); refused { // the credential may only have been stale
-			conn, err = c.borrow(ctx, forms[0].caller, user)
+			conn, err = c.borrow(ctx, req.caller, user)
 		}
 		if err != nil {
 			failures = unreached{err}
 			break
 		}
-		reply, err := conn.callAny(ctx, forms)
+		reply, err := conn.send(ctx, req)
 		broken := conn.broken
 		c.pool.put(ctx, conn)
 		if _, answered := errors.AsType[*Exception](err); answered || err == nil {
@@ -156,16 +155,16 @@ func (c *Client) callAs(ctx context.Context, user string, forms []request) (wire
 			failures = unreached{failures}
 		}
 		if once && !unsent {
-			return nil, &UnansweredError{unavailable(forms[0].method, failures)}
+			return nil, &UnansweredError{unavailable(req.method, failures)}
 		}
 		if !broken || ctx.Err() != nil || errs.Is(err, errs.TooLarge) {
 			break
 		}
 	}
 	if once {
-		return nil, &NotSentError{unavailable(forms[0].method, failures)}
+		return nil, &NotSentError{unavailable(req.method, failures)}
 	}
-	return nil, unavailable(forms[0].method, failures)
+	return nil, unavailable(req.method, failures)
 }
 
 func unavailable(m *Method, cause error) error {
@@ -176,7 +175,19 @@ func unavailable(m *Method, cause error) error {
 func result[V wire.Value](reply wire.Struct, err error) (V, error) {
 	v, ok := wire.Lookup[V](reply, 0)
 	if err == nil && !ok {
-		err = &UnansweredError{errs.Unavailable.Errorf("Hive Metastore sent a reply without its result")}
+		err = errNoResult
 	}
 	return v, err
 }
+
+// unwrapped is result for a method whose response holds the answer in its first field.
+func unwrapped[V wire.Value](reply wire.Struct, err error) (V, error) {
+	response, err := result[wire.Struct](reply, err)
+	v, ok := wire.Lookup[V](response, 1)
+	if err == nil && !ok {
+		err = errNoResult
+	}
+	return v, err
+}
+
+var errNoResult = &UnansweredError{errs.Unavailable.Errorf("Hive Metastore sent a reply without its result")}

@@ -87,26 +87,17 @@ func (c *conn) close() {
 	c.socket.Close()
 }
 
-// callAny tries the forms of a request in turn, starting with the one that
-// this server last accepted. So an upgrade that removes it costs one call.
-func (c *conn) callAny(ctx context.Context, forms []request) (wire.Struct, error) {
-	if err := c.prepare(ctx, forms[0]); err != nil {
+// send makes the last checks, and then the call.
+func (c *conn) send(ctx context.Context, req request) (wire.Struct, error) {
+	if err := c.prepare(ctx, req); err != nil {
 		// Not wrapped: an exception met on the way is no answer to the request.
 		return nil, &NotSentError{errors.New(err.Error())}
 	}
-	first := c.server.acceptedForm(forms[0].method)
-	for i := range forms {
-		form := (first + i) % len(forms)
-		reply, err := c.call(ctx, forms[form])
-		if errors.Is(err, ErrUnknownMethod) {
-			continue
-		}
-		if i > 0 && !c.broken {
-			c.server.forms.Store(forms[0].method, form)
-		}
-		return reply, err
+	reply, err := c.call(ctx, req)
+	if errors.Is(err, ErrUnknownMethod) {
+		return nil, &NotSentError{err}
 	}
-	return nil, &NotSentError{ErrUnknownMethod}
+	return reply, err
 }
 
 // prepare makes the checks that come last before a write leaves.

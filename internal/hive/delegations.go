@@ -26,7 +26,7 @@ const (
 
 // delegations keeps a token for each user who has called lately.
 type delegations struct {
-	call       func(context.Context, ...request) (wire.Struct, error)
+	call       func(context.Context, request) (wire.Struct, error)
 	disconnect func(user string)
 	renewer    string
 	policy     credential.Policy

@@ -49,10 +49,10 @@ func (s *issuer) locked(do func()) {
 	do()
 }
 
-func (s *issuer) answer(ctx context.Context, forms ...request) (wire.Struct, error) {
+func (s *issuer) answer(ctx context.Context, req request) (wire.Struct, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m, text, now := forms[0].method, forms[0].args.Text(1), time.Now()
+	m, text, now := req.method, req.args.Text(1), time.Now()
 	if ctx.Value(itselfKey{}) == nil {
 		s.t.Errorf("%s is not called as lakegate", m.name)
 	}

@@ -31,9 +31,7 @@ var (
 
 var (
 	getAllTables = reads("get_all_tables", TopicTables, Meta).of(aDatabase).lists(tableNames, nil)
-	getTable     = reads("get_table", TopicTable, Meta, NoSuchObject).of(aTable).returns(tableShape)
 	getTableReq  = reads("get_table_req", TopicTable, Meta, NoSuchObject).of(aRequest).returns(tableShape.in(1))
-	getTables    = reads("get_table_objects_by_name", TopicTables, readsTables...).of(aTable).returns(tableShape)
 	getTablesReq = reads("get_table_objects_by_name_req", TopicTables, readsTables...).of(aRequest).
 			lists(tableShape.in(0, 1), named(NoField, 8).in(1))
 	createTable = writes("create_table", TopicTables, createsTable...).of(tableShape.in(1))
@@ -42,7 +40,9 @@ var (
 )
 
 var tableMethods = []*Method{
-	getAllTables, getTable, getTableReq, getTables, getTablesReq, createTable, alterTable, dropTable,
+	getAllTables, getTableReq, getTablesReq, createTable, alterTable, dropTable,
+	reads("get_table", TopicTable, Meta, NoSuchObject).of(aTable).returns(tableShape),
+	reads("get_table_objects_by_name", TopicTables, readsTables...).of(aTable).returns(tableShape),
 	reads("get_tables", TopicTables, Meta).of(aDatabase).lists(tableNames, named(NoField, 2)),
 	reads("get_tables_by_type", TopicTables, Meta).of(aDatabase).lists(tableNames, named(NoField, 2)),
 	reads("get_tables_ext", TopicTables, Meta).of(named(2, NoField).in(1)).lists(named(NoField, 1).in(0), named(NoField, 3).in(1)),

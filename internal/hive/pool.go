@@ -22,7 +22,6 @@ import (
 type server struct {
 	uri, address string
 	tickets      *credential.Manager[*kerberos.Ticket] // nil without Kerberos
-	forms        sync.Map                              // the first *Method of a request -> the index of the form that works
 	protection   atomic.Uint32                         // the sasl.Protection of the last login by ticket
 }
 
@@ -32,12 +31,6 @@ func newServer(uri string) (*server, error) {
 		return nil, errs.Invalid.Errorf("uri: %q is not of the form thrift://host:port", uri)
 	}
 	return &server{uri: uri, address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "9083"))}, nil
-}
-
-func (s *server) acceptedForm(first *Method) int {
-	stored, _ := s.forms.Load(first)
-	form, _ := stored.(int)
-	return form
 }
 
 // pool lends a bounded number of connections, all to one server until it

@@ -3,6 +3,7 @@ package hive
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/hive/wire"
@@ -21,38 +22,49 @@ type Call struct {
 // finds. A write fails as the package describes, and any call may fail with a
 // [*Fault] or [ErrUnknownMethod].
 func (c *Client) Relay(ctx context.Context, call Call) (wire.Struct, error) {
-	return c.relay(ctx, call, 0)
+	return c.callOrTranslate(ctx, request{method: call.Method, args: call.Args, caller: call.Caller, held: call.Held, raw: true})
 }
 
 // maxTranslations ends a chain of methods that stand in for each other.
 const maxTranslations = 3
 
-func (c *Client) relay(ctx context.Context, call Call, depth int) (wire.Struct, error) {
-	m := call.Method
-	standIn := detour(m, call.Args)
+var errCircular = fmt.Errorf("%w, nor the one that stands in for it", ErrUnknownMethod)
+
+// callOrTranslate sends req or, if the server lacks its method, the calls that stand in for that.
+func (c *Client) callOrTranslate(ctx context.Context, req request) (wire.Struct, error) {
+	reply, err := c.translate(ctx, req, 0)
+	if errors.Is(err, errCircular) { // what was learned is of another server, though no connection has failed
+		c.known.Clear()
+		return c.translate(ctx, req, 0)
+	}
+	return reply, err
+}
+
+func (c *Client) translate(ctx context.Context, req request, depth int) (wire.Struct, error) {
+	m := req.method
+	standIn := detour(m, req.args)
 	if standIn == nil && (m.standIn == nil || !c.lacks(m)) {
-		reply, err := c.sendAsIs(ctx, call)
+		reply, err := c.sendAsIs(ctx, req)
 		if m.standIn == nil || !errors.Is(err, ErrUnknownMethod) {
 			return reply, err
 		}
 		c.known.Store(m, presence{epoch: c.Epoch()})
 	}
 	if depth == maxTranslations {
-		return nil, &NotSentError{ErrUnknownMethod}
+		return nil, &NotSentError{unavailable(m, errCircular)}
 	}
-
 	if standIn == nil {
 		standIn = m.standIn
 	}
-	result, err := standIn(call.Args, func(name string, args wire.Struct) (wire.Value, error) {
-		call.Method, call.Args = methods[name], args
-		reply, err := c.relay(ctx, call, depth+1)
+	result, err := standIn(req.args, func(name string, args wire.Struct) (wire.Value, error) {
+		req.method, req.args = methods[name], args
+		reply, err := c.translate(ctx, req, depth+1)
 		if err == nil {
-			err = c.Thrown(call.Method, reply)
+			err = c.Thrown(req.method, reply)
 		}
 		return wire.Get[wire.Value](reply, 0), err
 	})
-	if thrown, ok := errors.AsType[*Exception](err); ok {
+	if thrown, ok := errors.AsType[*Exception](err); ok && req.raw {
 		if reply, declared := m.Throw(thrown.Message, thrown.Type, Meta); declared {
 			return reply, nil
 		}
@@ -68,13 +80,12 @@ func (c *Client) Thrown(m *Method, reply wire.Struct) error {
 	return m.thrown(strings.Join(c.pool.opts.URIs, ","), reply)
 }
 
-func (c *Client) sendAsIs(ctx context.Context, call Call) (wire.Struct, error) {
-	args, err := c.withoutCatalogs(ctx, call.Method, call.Args)
-	if err != nil {
+func (c *Client) sendAsIs(ctx context.Context, req request) (_ wire.Struct, err error) {
+	if req.args, err = c.withoutCatalogs(ctx, req.method, req.args); err != nil {
 		return nil, &NotSentError{err}
 	}
-	reply, err := c.call(ctx, request{method: call.Method, args: args, caller: call.Caller, held: call.Held, raw: true})
-	if thrown, ok := wire.Lookup[wire.Struct](reply, 1); ok && call.Method == getPartitionNames {
+	reply, err := c.call(ctx, req)
+	if thrown, ok := wire.Lookup[wire.Struct](reply, 1); ok && req.method == getPartitionNames {
 		// Hive 2 has its MetaException where later versions say "no such table".
 		if hive2, err := c.isHive2(ctx); hive2 || err != nil {
 			return nil, &Fault{Type: InternalError, Message: thrown.Text(1)}
