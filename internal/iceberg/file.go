@@ -104,11 +104,5 @@ func HomeOf(file string) string {
 // NamedLocations returns each place where m tells writers to put files, by the
 // name of the field or property that says so.
 func NamedLocations(m Metadata) map[string]string {
-	named := map[string]string{"location": m.Location()}
-	for _, key := range locationProperties {
-		if location, ok := m.Properties()[key]; ok {
-			named[key] = location
-		}
-	}
-	return named
+	return chosenLocations(m.Location(), m.Properties())
 }

@@ -95,7 +95,7 @@ func (r resolver) name(ctx context.Context, ns names.Namespace, local string) (s
 		},
 		func(rival string) (bool, error) {
 			for _, kind := range kinds {
-				if err := r.source.Exists(ctx, kind, names.ID{Namespace: ns, Name: rival}); !isMissing(err) {
+				if err := r.source.Exists(ctx, kind, names.ID{Namespace: ns, Name: rival}); !catalog.Absent(err) {
 					return err == nil, err
 				}
 			}
@@ -141,12 +141,8 @@ func (r resolver) objects(ctx context.Context, ns names.Namespace) (byKind map[c
 
 func all(listing catalog.Listing, err error) ([]string, error) { return listing.Names, err }
 
-func isMissing(err error) bool {
-	return errs.Is(err, errs.NoSuchNamespace) || errs.Is(err, errs.NoSuchTable) || errs.Is(err, errs.NoSuchView)
-}
-
 func unlessMissing(err error) error {
-	if isMissing(err) {
+	if catalog.Absent(err) {
 		return nil
 	}
 	return err

@@ -74,6 +74,13 @@ func (p *Proxy) OpenAs(user, address string) *Session {
 	return &Session{Proxy: p, address: hive.Sender(user, address), user: user, caller: hive.Caller{}.As(user, nil)}
 }
 
+// Resume returns a session of p that goes on from one of another proxy, with all that its client has said.
+func (p *Proxy) Resume(s *Session) *Session {
+	resumed := *s // a load of the old session may still be running
+	resumed.Proxy = p
+	return &resumed
+}
+
 // Answer returns the reply to a call, or false if it is one that has none.
 func (s *Session) Answer(ctx context.Context, name string, args wire.Struct) (_ wire.Kind, _ wire.Encoded, replies bool) {
 	if name == "shutdown" || name == "reinitialize" { // a client's farewell, of no use to a shared connection

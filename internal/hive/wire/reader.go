@@ -47,6 +47,9 @@ func NewReader(src io.Reader, transport Transport, maxSize int64) *Reader {
 	return &Reader{src: bufio.NewReader(src), transport: transport, maxSize: maxSize}
 }
 
+// SetMaxSize changes the limit, from the next message on.
+func (r *Reader) SetMaxSize(maxSize int64) { r.maxSize = maxSize }
+
 // Detect waits for the start of the next message, and adopts its transport.
 func (r *Reader) Detect() (Transport, error) {
 	start, err := r.src.Peek(5)
