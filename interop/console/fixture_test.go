@@ -26,7 +26,7 @@ import (
 
 const (
 	markup     = `<img src=x onerror=alert(1)>`
-	secret     = "operator's secret"
+	secret     = "open-sesame"
 	wideTables = 10_000
 	writers    = 16
 )
@@ -67,7 +67,7 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(transport.CloseIdleConnections)
 	s.operator = login.Client(context.WithValue(t.Context(), oauth2.HTTPClient, &http.Client{Transport: transport}))
 
-	rig.Run(t, "engines/python", "pyiceberg_client.py", s.URL, "operator:"+secret, markup)
+	rig.Link{Gate: s.Server, Client: "operator", Secret: secret}.PyIceberg(t, "pyiceberg_client.py", markup)
 	must(t, s.send(http.StatusOK, "POST /v1/lake/namespaces/sales/views", `{"name": "big_orders", "properties": {}, "schema": `+oneColumn+`,
 		"view-version": {"version-id": 1, "timestamp-ms": 1, "schema-id": 0, "summary": {}, "default-namespace": ["sales"],
 		"representations": [{"type": "sql", "dialect": "spark", "sql": "SELECT order_id FROM orders WHERE total > 400"}]}}`))

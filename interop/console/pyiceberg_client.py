@@ -1,4 +1,4 @@
-"""Writes the tables that the console shows. Usage: pyiceberg_client.py URL CREDENTIAL ODD_NAME"""
+"""Writes the tables that the console shows. Usage: pyiceberg_client.py ODD_NAME"""
 
 import sys
 from datetime import UTC, datetime, timedelta
@@ -56,8 +56,8 @@ def write_orders(catalog: Catalog) -> None:
     append(table, 3600)
 
 
-def main(url: str, credential: str, odd: str) -> None:
-    catalog = load_catalog("lake", uri=url, warehouse="lake", credential=credential)
+def main(odd: str) -> None:
+    catalog = load_catalog("lake")
     for namespace in ("sales", "payroll", "wide", "unused"):
         catalog.create_namespace(namespace)
     write_orders(catalog)
