@@ -147,6 +147,7 @@ func TestNoOutputShowsASecret(t *testing.T) {
 	s.run("restore", filepath.Join(s.dir, "failing.backup"), "--config", withPostgres)
 
 	wantText(t, w.echoed.String(), "/s3/keys/", "/azure/sas/", "/storage/v1/", "/sts", "/tenant/token", "/upstream/", "/v1/traces", "trace"+planted)
+	wantText(t, s.terminal.String(), "checks failed", "open the state database in PostgreSQL")
 	stored := func(pattern string) (all string) {
 		files, _ := filepath.Glob(filepath.Join(s.dir, pattern))
 		for _, file := range files {
@@ -284,8 +285,7 @@ func (s *stakeout) operate(phase string) {
 	defer all.Wait()
 	all.Go(s.callEveryAdminRoute)
 	all.Go(s.useConsole)
-	all.Go(func() { s.run("doctor", "--config", s.file) })
-	all.Go(func() { s.run("doctor", "--config", s.file, "--json") })
+	all.Go(func() { s.run("doctor", "--config", s.file, "--json="+strconv.FormatBool(phase == "working")) })
 	commands := []string{"status", "search orders", "show oauth.sales.orders", "check keys", "jobs", "commits"}
 	for _, engine := range connect.Engines() {
 		commands = append(commands, "connect "+engine, "connect "+engine+" --catalog keys")
