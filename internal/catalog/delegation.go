@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/credential"
 )
@@ -26,6 +27,23 @@ type Access struct {
 type StorageCredential struct {
 	Prefix string            `json:"prefix"`
 	Config map[string]string `json:"config"`
+}
+
+// HasCredentials reports whether a holds any, in its list or, as older catalogs vend them, in its config. A nil Access has none.
+func (a *Access) HasCredentials() bool {
+	if a == nil {
+		return false
+	}
+	for key := range a.Config {
+		switch key {
+		case "s3.access-key-id", "s3.secret-access-key", "gcs.oauth2.token", "adls.sas-token":
+			return true
+		}
+		if strings.HasPrefix(key, "adls.sas-token.") { // and a host
+			return true
+		}
+	}
+	return len(a.Credentials) > 0
 }
 
 // String keeps the secrets out of logs and errors.

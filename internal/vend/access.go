@@ -40,19 +40,6 @@ func accessOf(credentials []issued, refresh string, source *catalog.Access) *cat
 	return access
 }
 
-// hasCredentials reports whether a source has vended, in either place.
-func hasCredentials(access *catalog.Access) bool {
-	if access == nil {
-		return false
-	}
-	for key := range access.Config {
-		if key == "s3.access-key-id" || key == "gcs.oauth2.token" || strings.HasPrefix(key, "adls.sas-token") {
-			return true
-		}
-	}
-	return len(access.Credentials) > 0
-}
-
 // redirected returns a source's access with refresh in place of its refresh
 // endpoints, to which a client would send lakegate's token and the source's names.
 func redirected(access *catalog.Access, refresh string) *catalog.Access {

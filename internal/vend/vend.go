@@ -126,7 +126,7 @@ func (d *decorator) withAccess(ctx context.Context, id names.ID, loaded catalog.
 		refresh = refreshPath(d.Name, id)
 	}
 	loaded.Access = redirected(loaded.Access, refresh)
-	if !d.vends || hasCredentials(loaded.Access) {
+	if !d.vends || loaded.Access.HasCredentials() {
 		return loaded, nil
 	}
 	credentials, err := d.credentials(ctx, loaded, delegation == catalog.WriteFiles)

@@ -38,7 +38,7 @@ func (b *loadBody) withAccess(delegation http.Header) catalog.Loaded {
 		access.Credentials = append(access.Credentials, catalog.StorageCredential{Prefix: c.Prefix, Config: storageSettings(c.Config)})
 	}
 	// An older upstream vends in config alone, and a client renews from storage-credentials alone.
-	if access.Credentials == nil && slices.ContainsFunc(slices.Collect(maps.Keys(access.Config)), isCredential) {
+	if access.Credentials == nil && access.HasCredentials() {
 		var table struct {
 			Location string `json:"location"`
 		}
@@ -62,10 +62,6 @@ func storageSettings(config map[string]string) map[string]string {
 		}
 	}
 	return kept
-}
-
-func isCredential(key string) bool {
-	return startsWithAny(key, "s3.secret-access-key", "adls.sas-token", "gcs.oauth2.token")
 }
 
 func startsWithAny(key string, prefixes ...string) bool {
