@@ -65,8 +65,6 @@ func (e *exchange) proof(method string) string {
 
 func sameProof(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-var protections = []Protection{AuthConf, AuthInt, Auth}
-
 func protectionsOf(qop string) (offer Protection) {
 	for _, p := range protections {
 		if slices.Contains(listOf(qop), p.String()) {

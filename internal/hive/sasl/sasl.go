@@ -16,9 +16,12 @@ const (
 	AnyProtection = Auth | AuthInt | AuthConf
 )
 
+// protections has the strongest first.
+var protections = []Protection{AuthConf, AuthInt, Auth}
+
 // Strongest returns the best of an offer, or zero if it holds none that is known.
 func (p Protection) Strongest() Protection {
-	for _, one := range []Protection{AuthConf, AuthInt, Auth} {
+	for _, one := range protections {
 		if p&one != 0 {
 			return one
 		}
