@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/auth"
@@ -67,7 +66,7 @@ func (a *App) delegationAuthority(catalog string, cfg *config.ThriftKerberos) (*
 
 func (a *App) reservedName(name string) bool {
 	clients := a.identity.gate.Tokens
-	return name == auth.Anonymous || strings.HasPrefix(name, auth.GroupPrefix) || clients != nil && clients.HasClient(name)
+	return auth.Reserved(name) || clients != nil && clients.HasClient(name)
 }
 
 func (a *App) expireDelegationTokens() {

@@ -5,6 +5,9 @@ import "strings"
 // GroupPrefix marks a grant's subject as a group.
 const GroupPrefix = "group:"
 
+// Reserved reports whether a grant to name is to something else than one caller.
+func Reserved(name string) bool { return name == Anonymous || strings.HasPrefix(name, GroupPrefix) }
+
 // Grant gives a level on a name and on all below it.
 type Grant struct {
 	To    string // a caller's name, or GroupPrefix and a group's

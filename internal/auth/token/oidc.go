@@ -86,8 +86,3 @@ func lookup(claims map[string]any, path string) any {
 	}
 	return nil
 }
-
-// reserved reports whether name means something else in a grant than a provider's user.
-func (a *Authority) reserved(name string) bool {
-	return a.HasClient(name) || name == auth.Anonymous || strings.HasPrefix(name, auth.GroupPrefix)
-}

@@ -91,7 +91,7 @@ func (a *Authority) judge(ctx context.Context, token string) (verdict, error) {
 		return verdict{}, errs.Unauthenticated.Errorf("the token was not issued by this server, which has no auth.oidc")
 	}
 	v, err := a.provider.judge(ctx, t)
-	if err == nil && a.reserved(v.caller.Name) {
+	if err == nil && (auth.Reserved(v.caller.Name) || a.HasClient(v.caller.Name)) {
 		return verdict{}, errs.Unauthenticated.Errorf("the identity provider's name %q would pass for a client, a group or %s in grants", v.caller.Name, auth.Anonymous)
 	}
 	return v, err
