@@ -168,3 +168,6 @@ type fixedToken azcore.AccessToken
 func (t fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	return azcore.AccessToken(t), nil
 }
+
+// Standing implements [objstore.Credentialed].
+func (d *Driver) Standing() credential.Standing { return d.source.Manager.Standing() }

@@ -118,3 +118,6 @@ func (b *bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	return b.base.RoundTrip(req)
 }
+
+// Standing implements [objstore.Credentialed].
+func (d *Driver) Standing() credential.Standing { return d.source.Manager.Standing() }

@@ -163,3 +163,6 @@ func optional[T comparable](value T) *T {
 	}
 	return &value
 }
+
+// Standing implements [objstore.Credentialed].
+func (d *Driver) Standing() credential.Standing { return d.source.Manager.Standing() }

@@ -1,6 +1,0 @@
-package gcs
-
-import "github.com/lakegate/lakegate/internal/credential"
-
-// Standing implements [objstore.Credentialed].
-func (d *Driver) Standing() credential.Standing { return d.source.Manager.Standing() }

@@ -1,6 +1,0 @@
-package s3
-
-import "github.com/lakegate/lakegate/internal/credential"
-
-// Standing implements [objstore.Credentialed].
-func (d *Driver) Standing() credential.Standing { return d.source.Manager.Standing() }
