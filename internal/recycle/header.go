@@ -6,14 +6,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakegate/lakegate/internal/errs"
-	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
@@ -83,30 +81,4 @@ func (h *header) decode(stored io.Reader, limit int64) (err error) {
 		}
 	}
 	return err
-}
-
-// An outline is what the recycler needs of a table and package iceberg does not tell.
-type outline struct {
-	UpdatedMS int64 `json:"last-updated-ms"`
-	Log       []struct {
-		TimestampMS int64 `json:"timestamp-ms"`
-	} `json:"metadata-log"`
-	Specs []struct {
-		Fields []struct {
-			Name string `json:"name"`
-		} `json:"fields"`
-	} `json:"partition-specs"`
-}
-
-func outlineOf(t *iceberg.Table) (o outline, err error) {
-	err = json.Unmarshal(t.JSON(), &o, jsontext.AllowInvalidUTF8(true))
-	return o, err
-}
-
-// horizon is as far back as the table's log tells which versions there were.
-func (o outline) horizon() time.Time {
-	if len(o.Log) > 0 {
-		return time.UnixMilli(o.Log[0].TimestampMS)
-	}
-	return time.UnixMilli(o.UpdatedMS)
 }
