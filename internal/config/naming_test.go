@@ -29,7 +29,7 @@ catalogs:
 		if err != nil {
 			t.Fatal(err)
 		}
-		databases, err := rule.LocalDatabases([]string{"2024", "hr", "ml_a.b", "ml_private", "sales"})
+		databases, err := rule.Namespaces(nil).Listing([]string{"2024", "hr", "ml_a.b", "ml_private", "sales"})
 		if got := strings.Join(databases, " "); err != nil || got != "ab last_year shop" {
 			t.Errorf("%s shows %s, %v", name, got, err)
 		}

@@ -87,16 +87,6 @@ func (r *Rule) SourceTable(sourceDB, localTable string) Origin {
 	return r.Tables(Namespace{sourceDB}).Source(localTable)
 }
 
-// LocalDatabases is [Scope.Listing] for the databases.
-func (r *Rule) LocalDatabases(source []string) ([]string, error) {
-	return r.databaseScope().Listing(source)
-}
-
-// LocalTables is [Scope.Listing] for the tables of the source's database.
-func (r *Rule) LocalTables(sourceDB string, source []string) ([]string, error) {
-	return r.Tables(Namespace{sourceDB}).Listing(source)
-}
-
 func (r *Rule) showsDatabase(source string) bool {
 	return (len(r.include) == 0 || anyMatches(r.include, source)) && !anyMatches(r.exclude, source)
 }

@@ -95,14 +95,14 @@ func TestWhatARuleSaysOfItself(t *testing.T) {
 
 func TestListings(t *testing.T) {
 	r := mustRule(t, metastore)
-	if got, err := r.LocalDatabases([]string{"hr", "legacy_dw", "ml_a", "ml_private"}); err != nil || !slices.Equal(got, []string{"dw", "ml_a"}) {
+	if got, err := r.Namespaces(nil).Listing([]string{"hr", "legacy_dw", "ml_a", "ml_private"}); err != nil || !slices.Equal(got, []string{"dw", "ml_a"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	lower := mustRule(t, RuleOptions{Case: LowerCase})
 	errOf := func(_ []string, err error) error { return err }
 	for want, err := range map[string]error{
-		`"dw" and "legacy_dw" in the source would both be called "dw"`:              errOf(r.LocalDatabases([]string{"dw"})),
-		`"legacy_dw.t" and "legacy_dw.u" in the source would both be called "dw.u"`: errOf(r.LocalTables("legacy_dw", []string{"t", "u"})),
+		`"dw" and "legacy_dw" in the source would both be called "dw"`:              errOf(r.Namespaces(nil).Listing([]string{"dw"})),
+		`"legacy_dw.t" and "legacy_dw.u" in the source would both be called "dw.u"`: errOf(r.Tables(Namespace{"legacy_dw"}).Listing([]string{"t", "u"})),
 		`"A.B.T" and "A.B.t" in the source would both be called "a.b.t"`:            errOf(lower.Tables(Namespace{"A", "B"}).Listing([]string{"T", "t"})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
