@@ -140,12 +140,13 @@ func (a *App) openPointerStore(m *mount) (err error) {
 	return nil
 }
 
-func (a *App) openMetastore(m *mount) (*hms.Source, error) {
+// metastoreOptions say how to reach the metastore, and leave its cache out.
+func (a *App) metastoreOptions(m *mount) (hms.Options, error) {
 	security, err := a.metastoreTLS(m)
 	if err != nil {
-		return nil, err
+		return hms.Options{}, err
 	}
-	source, err := hms.New(hms.Options{
+	return hms.Options{
 		TLS:                 security,
 		Kerberos:            a.metastoreLogin(m),
 		URIs:                m.cfg.URI,
@@ -157,15 +158,23 @@ func (a *App) openMetastore(m *mount) (*hms.Source, error) {
 		MaxMessageSize:      int64(a.cfg.Limits.ThriftMessageSize),
 		ConditionalAlter:    m.cfg.ConditionalAlter,
 		OmitExpectedPointer: !m.cfg.SendExpectedPointer,
-		Cache: &hivecache.Options{
-			Root:           m.scope,
-			Off:            m.cfg.Consistency.Off,
-			Within:         time.Duration(m.cfg.Consistency.Within),
-			UnannouncedTTL: time.Duration(a.cfg.Cache.UnannouncedTTL),
-			VerifySample:   m.cfg.VerifySample,
-		},
-		Log: m.log,
-	})
+		Log:                 m.log,
+	}, nil
+}
+
+func (a *App) openMetastore(m *mount) (*hms.Source, error) {
+	opts, err := a.metastoreOptions(m)
+	if err != nil {
+		return nil, err
+	}
+	opts.Cache = &hivecache.Options{
+		Root:           m.scope,
+		Off:            m.cfg.Consistency.Off,
+		Within:         time.Duration(m.cfg.Consistency.Within),
+		UnannouncedTTL: time.Duration(a.cfg.Cache.UnannouncedTTL),
+		VerifySample:   m.cfg.VerifySample,
+	}
+	source, err := hms.New(opts)
 	if err != nil {
 		return nil, err
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/lakegate/lakegate/internal/source/rest"
 )
 
-// openUpstream sets m.upstream, m.base and m.inventory.
-func (a *App) openUpstream(m *mount) error {
-	source, err := rest.New(rest.Options{
+// upstreamOptions say how to reach the upstream, which is enough to list its namespaces.
+func (a *App) upstreamOptions(m *mount) rest.Options {
+	return rest.Options{
 		Name:            m.name,
 		URI:             m.cfg.URI[0],
 		Warehouse:       m.cfg.Warehouse,
@@ -20,15 +20,17 @@ func (a *App) openUpstream(m *mount) error {
 		Timeout:         time.Duration(m.cfg.Timeout),
 		MaxConnections:  m.cfg.MaxConnections,
 		MaxMetadataSize: int64(a.cfg.Limits.MetadataSize),
-		Files:           m.files,
-		Confined:        len(m.locations()) > 0,
-		Place:           m.place,
-		Queue:           &m.seat.commits,
-		Cache:           m.scope,
-		Ledger:          a.ledger,
-		SettleTimeout:   time.Duration(a.cfg.Commit.SettleTimeout),
 		Log:             m.log,
-	})
+	}
+}
+
+// openUpstream sets m.upstream, m.base and m.inventory.
+func (a *App) openUpstream(m *mount) error {
+	opts := a.upstreamOptions(m)
+	opts.Files, opts.Confined, opts.Place = m.files, len(m.locations()) > 0, m.place
+	opts.Queue, opts.Cache = &m.seat.commits, m.scope
+	opts.Ledger, opts.SettleTimeout = a.ledger, time.Duration(a.cfg.Commit.SettleTimeout)
+	source, err := rest.New(opts)
 	if err != nil {
 		return err
 	}

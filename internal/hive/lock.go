@@ -119,7 +119,10 @@ func (l *Lock) request(m *Method) request {
 // queued is a lock, held or awaited, as the server shows it.
 type queued struct {
 	id                int64
+	table             TableName
 	acquired          bool
+	inTransaction     bool
+	beat              time.Time // the last heartbeat, by the server's clock
 	user, host, agent string
 }
 
@@ -135,6 +138,7 @@ func (c *Client) queue(ctx context.Context, filter wire.Struct) ([]queued, error
 		locks = append(locks, queued{
 			id: int64(wire.Get[wire.I64](s, 1)), acquired: wire.Get[wire.I32](s, 5) == stateAcquired,
 			user: s.Text(10), host: s.Text(11), agent: s.Text(13),
+			table: TableName{s.Text(2), s.Text(3)}, inTransaction: wire.Get[wire.I64](s, 7) > 0, beat: time.UnixMilli(int64(wire.Get[wire.I64](s, 8))),
 		})
 	}
 	slices.SortFunc(locks, func(a, b queued) int { return int(a.id - b.id) })

@@ -168,7 +168,7 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 	if err := db.QueryRowContext(ctx, "SHOW server_encoding").Scan(&encoding); err != nil {
 		return err
 	}
-	if encoding != "UTF8" && encoding != "SQL_ASCII" {
+	if !holdsEveryName(encoding) {
 		return fmt.Errorf("its encoding, %s, cannot hold every name: create it with ENCODING 'UTF8'", encoding)
 	}
 	return migrate(ctx, db, goose.DialectPostgres, "migrations/postgres")

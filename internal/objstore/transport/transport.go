@@ -102,6 +102,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 		cancel(nil)
 		return nil, nameCertificate(err)
 	}
+	noteDate(ctx, resp.Header)
 	resp.Body = &responseBody{ReadCloser: resp.Body, watch: watch, cancel: cancel}
 	return resp, nil
 }
