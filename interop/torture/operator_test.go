@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/ledger"
@@ -127,19 +126,14 @@ func (op *operator) finish() {
 	op.insist("list the jobs", op.readJobs)
 }
 
-var (
-	namesEntry    = regexp.MustCompile(`entry ([0-9a-f-]{36})`)
-	namesSnapshot = regexp.MustCompile(`/snap-(\d+)\.avro$`)
-)
+var namesEntry = regexp.MustCompile(`entry ([0-9a-f-]{36})`)
 
 // checkLedger holds the ledger's verdicts against the tables' histories.
 func (op *operator) checkLedger() {
 	for _, e := range op.entries {
 		for _, file := range e.Files {
-			if match := namesSnapshot.FindStringSubmatch(file); match != nil && ledger.State(e.State) == ledger.Applied {
-				id, _ := strconv.ParseInt(match[1], 10, 64)
-				op.check(atomicCommits, op.snapshot(id).verdict != ruledOut, "%v is not in its table, despite %+v", op.snapshot(id), e)
-			}
+			_, wasCurrent := op.current.Load(file)
+			op.check(atomicCommits, !wasCurrent || ledger.State(e.State) != ledger.Refused, "%s was a table's, despite %+v", file, e)
 		}
 	}
 	for _, value := range op.snapshots.Range {

@@ -39,6 +39,7 @@ type record struct {
 	commits            tally[result]
 	checks, violations tally[promise]
 	snapshots          sync.Map // by id
+	current            sync.Map // the metadata files that reads have shown
 }
 
 // result is how a commit ended on a route.

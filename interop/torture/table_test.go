@@ -70,6 +70,7 @@ func (tb *table) read(c client) (v version, head *snapshot, err error) {
 	if err != nil {
 		return v, nil, err
 	}
+	tb.current.Store(v.File, true)
 	if head = tb.snapshot(v.Metadata.Current); head != nil {
 		head.seen.Store(true)
 	}
