@@ -21,7 +21,6 @@ const (
 	StateUnreachable Fault = "state-unreachable"
 	StateDenied      Fault = "state-denied"
 	StateEncoding    Fault = "state-encoding"
-	StateUnsynced    Fault = "state-unsynced"
 
 	MetastoreUnreachable Fault = "metastore-unreachable"
 	MetastoresDiffer     Fault = "metastores-differ"
@@ -76,7 +75,6 @@ var remedies = map[Fault]struct {
 	StateUnreachable: {Failure, "Check the host, database, user and password in state, and that the server is a primary."},
 	StateDenied:      {Failure, "Make the user in state the owner of the database and of lakegate's tables."},
 	StateEncoding:    {Failure, "Create the database with ENCODING 'UTF8'."},
-	StateUnsynced:    {Warning, "Set fsync = on in postgresql.conf."},
 
 	MetastoreUnreachable: {Failure, "Check that the metastore runs at uri, and that transport, tls and service_principal match its settings."},
 	MetastoresDiffer:     {Failure, "List under uri only servers that share one database. Give any other a catalog of its own."},

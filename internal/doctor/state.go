@@ -44,9 +44,6 @@ func Postgres(url credential.Secret) Exam {
 		if found.UnfitEncoding != "" {
 			v.fault("encoding", StateEncoding, found.UnfitEncoding+" cannot hold every name")
 		}
-		if found.SkipsFsync {
-			v.fault("durability", StateUnsynced, "fsync is off, so a power cut can lose acknowledged commits")
-		}
 		if !found.Writable {
 			v.fault("write", StateDenied, "the user may not create or change lakegate's tables")
 			return

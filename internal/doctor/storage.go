@@ -138,18 +138,29 @@ func (s storage) checkVending(ctx context.Context) {
 		return
 	}
 	defer files.Close()
-	if err := list(ctx, files, table); err != nil {
+	if err := opens(ctx, files, table); err != nil {
 		s.fault(check, VendingFails, fmt.Errorf("a vended credential does not open its table: %w", err))
 		return
 	}
-	switch err := list(ctx, files, objstore.Join(s.Location, probeName())); {
+	switch err := opens(ctx, files, objstore.Join(s.Location, probeName())); {
 	case err == nil:
-		s.fault(check, VendingTooWide, "the credential for one table can list the folder of another")
+		s.fault(check, VendingTooWide, "the credential for one table opens the folder of another")
 	case denied(err):
 		s.ok(check, "a vended credential opens its table, and not the next")
 	default:
 		s.fault(check, StoreUnreachable, err)
 	}
+}
+
+// opens returns nil if files may list the folder, or learn that a file is not in it. A store may allow only one of the two.
+func opens(ctx context.Context, files *objstore.Client, folder string) error {
+	err := list(ctx, files, folder)
+	if denied(err) {
+		if _, err = files.Get(ctx, objstore.Join(folder, "absent"), 1); errs.Is(err, errs.NotFound) {
+			return nil
+		}
+	}
+	return err
 }
 
 func (s storage) checkWrites(ctx context.Context) {

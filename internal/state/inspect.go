@@ -25,7 +25,6 @@ type Inspection struct {
 	// The rest is PostgreSQL's alone.
 	UnfitEncoding string // its encoding, if that cannot hold every name
 	Writable      bool   // the user may change the tables, or else create them
-	SkipsFsync    bool
 	ServerClock   time.Time
 }
 
@@ -76,9 +75,9 @@ func InspectPostgres(ctx context.Context, url credential.Secret) (found Inspecti
 	const query = `
 		SELECT t IS NOT NULL,
 			coalesce(has_table_privilege(t, 'UPDATE'), has_schema_privilege(current_schema(), 'CREATE'), false),
-			current_setting('server_encoding'), current_setting('fsync') = 'off', clock_timestamp()
+			current_setting('server_encoding'), clock_timestamp()
 		FROM to_regclass('compatibility') AS t`
-	if err := conn.QueryRow(ctx, query).Scan(&found.Exists, &found.Writable, &found.UnfitEncoding, &found.SkipsFsync, &found.ServerClock); err != nil {
+	if err := conn.QueryRow(ctx, query).Scan(&found.Exists, &found.Writable, &found.UnfitEncoding, &found.ServerClock); err != nil {
 		return found, err
 	}
 	if holdsEveryName(found.UnfitEncoding) {
