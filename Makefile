@@ -1,4 +1,4 @@
-.PHONY: build test race lint fuzz bench-micro interop test-full torture torture-java release bench-storage bench-hive bench-recycle
+.PHONY: build test race lint fuzz bench-micro interop test-full torture torture-java release bench bench-scale bench-storage bench-recycle
 
 # Down to bench-micro these need only Go, and race a C compiler.
 build:
@@ -44,11 +44,14 @@ torture-java:
 release:
 	interop/testbed/goreleaser release --snapshot --clean
 
+bench:
+	go test -C bench -tags interop -v -count=1 -timeout 0 -run Peers -svg ../docs/performance.svg $(BENCHFLAGS)
+
+bench-scale:
+	go test -C bench -tags interop -v -count=1 -timeout 0 -run Scale $(BENCHFLAGS)
+
 bench-storage:
 	go test -tags interop -run '^$$' -bench DeleteAll -benchtime 1x -timeout 60m ./interop/storage
-
-bench-hive:
-	go test -tags interop -v -run '^$$' -bench Hive -benchtime 1x -timeout 30m ./interop/freshness
 
 bench-recycle:
 	go test -tags interop -v -run '^$$' -bench . -benchtime 1x -timeout 60m ./interop/recycle

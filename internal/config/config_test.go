@@ -32,7 +32,8 @@ func TestWithNoFileThereIsOneNativeCatalogUnderData(t *testing.T) {
 	if len(c.Catalogs) != 1 || c.DefaultCatalog != "lake" || lake.Type != Native || lake.Location != "file:///srv/gate/warehouse/lake" {
 		t.Errorf("got default %q among %+v", c.DefaultCatalog, c.Catalogs)
 	}
-	if c.Listen != "127.0.0.1:8181" || c.Cache.MaxSize != 512<<20 || c.Limits != (Limits{64 << 20, 512 << 20, 256 << 20}) {
+	if c.Listen != "127.0.0.1:8181" || c.Cache.MaxSize != 512<<20 || c.Limits.RequestSize != 64<<20 ||
+		c.Limits.MetadataSize != 512<<20 || c.Limits.ThriftMessageSize != 256<<20 || c.Limits.RequestMemory != 512<<20 {
 		t.Errorf("the defaults are %+v", c)
 	}
 }
