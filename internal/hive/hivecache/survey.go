@@ -3,7 +3,6 @@ package hivecache
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/hive"
@@ -65,20 +64,17 @@ func (f *feed) takeSurvey(ctx context.Context) (*survey, error) {
 // fault says why a server's events cannot be relied on, if they cannot, and whether a first event would change that.
 func (f *feed) fault(ctx context.Context, p hive.Profile) (unproven bool, _ error) {
 	const listener = "DbNotificationListener"
-	// A vendor's listener has another name, and shows itself by its events.
-	vendors := strings.TrimSpace(p.TransactionalListeners) != ""
+	kind := p.Listener()
 	switch {
 	case p.Err != nil:
 		return false, fmt.Errorf("%s would not say whether it writes events: %w", p.URI, p.Err)
-	case strings.Contains(p.TransactionalListeners, listener):
+	case kind == hive.TransactionalListener, kind == hive.UnknownListener && f.hasEvents(ctx):
 		return false, nil
-	case strings.Contains(p.PlainListeners, listener):
+	case kind == hive.PlainListener:
 		return false, fmt.Errorf("%s writes an event only after its change, and may lose it: move %s from %s to %s",
 			p.URI, listener, hive.PlainListeners, hive.TransactionalListeners)
-	case vendors && f.hasEvents(ctx):
-		return false, nil
 	}
-	return vendors, fmt.Errorf("%s shows no sign of writing events: set %s=org.apache.hive.hcatalog.listener.%s on it",
+	return kind == hive.UnknownListener, fmt.Errorf("%s shows no sign of writing events: set %s=org.apache.hive.hcatalog.listener.%s on it",
 		p.URI, hive.TransactionalListeners, listener)
 }
 
