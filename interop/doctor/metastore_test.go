@@ -43,6 +43,7 @@ func examineHive(t *testing.T, hms *rig.HMS, keys string, others ...string) repo
 }
 
 func TestMetastores(t *testing.T) {
+	t.Parallel()
 	site := metastores{
 		sound: rig.Metastore(t, rig.Hive2),
 		plain: rig.Metastore(t, rig.Hive3, hive.TransactionalListeners+"=",

@@ -76,6 +76,7 @@ func (s store) examineRule(t *testing.T, bucket string, filter types.LifecycleRu
 func isPut(r *http.Request) bool { return r.Method == http.MethodPut }
 
 func TestStore(t *testing.T) {
+	t.Parallel() // a new SeaweedFS waits some seconds before it adds volumes
 	s := store{rig.S3(t, "lake")}
 	examine(t, "%s", s.config("lake", s.URL, "", s.vending())).wantHealthy(t)
 	s.examineRule(t, "beside", types.LifecycleRuleFilter{Prefix: new("tables2/")}).wantHealthy(t)
