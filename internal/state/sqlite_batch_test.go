@@ -73,7 +73,8 @@ func TestWritesThatQueueShareACommit(t *testing.T) {
 		"each keeps its own outcome": {run(nil, add("c")), []string{"applied", "its own error", "applied", "applied"}, 3},
 		"a failed COMMIT is a doubt for all that it could have applied": {
 			run(nil, "PRAGMA defer_foreign_keys = ON", "INSERT INTO objects VALUES (99, 't', 'table', 'i', 'l')"),
-			[]string{"in doubt", "unavailable", "in doubt", "in doubt"}, 0,
+			[]string{"in doubt", "unavailable", "in doubt", "in doubt"},
+			0,
 		},
 		"SQLite's own rollback fails the earlier ones": {
 			run(nil, "INSERT OR ROLLBACK INTO compatibility VALUES (NULL)"), []string{"unavailable", "unavailable", "unavailable", "applied"}, 1,
