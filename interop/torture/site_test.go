@@ -67,15 +67,15 @@ func newSite(t *testing.T, rec *record, versions []string) *site {
 func (s *site) replicas() []*replica { return []*replica{s.steady, s.victim} }
 
 func (s *site) mountAll() {
-	s.mount("disk", disk{}, 40, route{writers: 12, cheap: true}).transactions = true
-	s.mount("s3", s.bucket(), 3, route{writers: 2}).transactions = true
+	s.mount("disk", disk{}, 64, route{writers: 10, cheap: true}).transactions = true
+	s.mount("s3", s.bucket(), 6, route{writers: 2}).transactions = true
 
-	upstream := s.mount("upstream", disk{}, 3, route{writers: 2})
+	upstream := s.mount("upstream", disk{}, 6, route{writers: 2})
 	upstream.witness = directClient("the upstream itself", s.upstream.URL)
 	upstream.routes = append(upstream.routes, around(upstream.witness))
 
 	for _, m := range s.metastores {
-		src := s.mount(m.catalog, disk{}, 5, route{writers: 2})
+		src := s.mount(m.catalog, disk{}, 10, route{writers: 2})
 		src.witness = newHiveClient(s.record, m.catalog+" itself", m.Addr)
 		door := &route{name: "Thrift", writers: 2}
 		for _, r := range s.replicas() {

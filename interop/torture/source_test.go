@@ -37,7 +37,7 @@ type route struct {
 
 // isAhead reports whether a costly route has had its share of the commits, which is the same on any machine.
 func (rec *record) isAhead(rt *route) bool {
-	const start, oneIn = 30, 45
+	const start, oneIn = 30, 50
 	return !rt.cheap && rec.commits.of(result{rt, acknowledged}) > start+rec.acknowledged()/oneIn
 }
 
@@ -70,14 +70,16 @@ func (src *source) populate() {
 		return src.doors[0].post("/namespaces", fmt.Sprintf(`{"namespace": [%q]}`, namespace)).unless(http.StatusConflict)
 	})
 	for range src.size {
-		src.create(src.doors[0])
+		if !src.create(src.doors[0]) {
+			src.t.FailNow()
+		}
 	}
 }
 
 // create adds a table. Each attempt has a name of its own, so one that arrives late disturbs nothing.
-func (src *source) create(door *restClient) {
+func (src *source) create(door *restClient) bool {
 	const shortLog = `"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "20"`
-	src.insist("create a table in "+src.catalog, func() error {
+	return src.insist("create a table in "+src.catalog, func() error {
 		tb := &table{source: src, name: fmt.Sprint("t", src.created.Add(1))}
 		var v version
 		if err := door.create(tb.name, shortLog).decode(&v); err != nil {
@@ -124,8 +126,7 @@ func (src *source) employ(c *crew) {
 		pause(ctx, about(r, 250*time.Millisecond))
 	})
 	c.repeat(src.catalog+" keeper", func(ctx context.Context, r *rand.Rand) {
-		if src.await(ctx, r, 3000, len(src.dropped) == 0) {
-			src.create(pick(r, src.doors))
+		if src.await(ctx, r, 3000, len(src.dropped) == 0) && src.create(pick(r, src.doors)) {
 			src.retire(pick(r, src.live()[1:]), pick(r, src.doors)) // The first table lasts the whole run.
 		}
 	})
