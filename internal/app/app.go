@@ -105,7 +105,7 @@ func (a *App) route(catalogs map[string]catalog.Catalog) {
 	a.routeConsole()
 	operator := a.adminHandler()
 	a.mux.Handle("GET /metrics", operator)
-	a.mux.Handle("/admin/", a.admitted(operator))
+	a.mux.Handle("/admin/", a.adminShare.Bound(operator))
 	a.mux.Handle("/", a.rest) // for its error, which says where to start
 	a.handler = a.telemetry.HTTP(a.identity.gate.Before(http.HandlerFunc(a.dispatch)))
 }
@@ -147,18 +147,6 @@ func (a *App) dispatch(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a.mux.ServeHTTP(w, r)
-}
-
-// admitted counts the admin API's requests apart from every catalog's.
-func (a *App) admitted(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := a.adminShare.Enter(); refusal != nil {
-			admit.Refuse(w, r, refusal)
-			return
-		}
-		defer a.adminShare.Leave()
-		next.ServeHTTP(w, r)
-	})
 }
 
 // closeParts closes what is this configuration's own.

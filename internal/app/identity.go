@@ -24,6 +24,7 @@ type identity struct {
 
 func (a *App) openIdentity() (err error) {
 	a.identity.gate = gate.Gate{
+		Bound:   a.loginShare.Bound,
 		Refused: func(ctx context.Context, operation string, err error) { a.access.guard.Record(ctx, operation, err) },
 		Log:     a.log,
 	}

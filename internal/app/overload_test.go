@@ -94,6 +94,24 @@ func TestAFloodOfLargeCommitsTakesBoundedMemory(t *testing.T) {
 	}
 }
 
+func TestSigningInUsesUpOnlyItsOwnRequests(t *testing.T) {
+	const form, formType = "grant_type=client_credentials&client_id=etl&client_secret=x", "application/x-www-form-urlencoded"
+	r := startRunning(t, oneClient+"limits: {requests: 1}")
+	head := strings.Replace(rawPost("/v1/oauth/tokens", form), "\r\n\r\n"+form, "\r\nContent-Type: "+formType+"\r\nExpect: 100-continue\r\n\r\n", 1)
+	slow := r.send(head)
+	r.want(http.StatusContinue, r.answerOn(slow))
+
+	r.wantOverloaded("limits.requests", r.do("POST /v1/oauth/tokens", form, "Content-Type", formType))
+	r.wantOverloaded("limits.requests", r.do("POST /console/sign-in/begin", ""))
+	r.want(http.StatusOK, r.do("GET /readyz", ""))
+	_, err := io.WriteString(slow, form)
+	r.ok(err)
+	r.want(http.StatusOK, r.answerOn(slow))
+	r.await("its place to be free", func() bool {
+		return r.do("POST /v1/oauth/tokens", form, "Content-Type", formType).status == http.StatusOK
+	})
+}
+
 func TestAConnectionOverTheLimitMayOnlyProbe(t *testing.T) {
 	r := startRunning(t, "limits: {connections: 1}")
 	first := r.send(rawGet("/v1/config"))

@@ -48,6 +48,7 @@ type process struct {
 	jobs       *jobs.Queue
 	budget     *admit.Budget
 	adminShare *admit.Share
+	loginShare *admit.Share // apart, since it takes no token to use it up
 	placements territory.Placements
 	seats      map[string]*seat // by catalog; only an App that is being opened uses the map
 
@@ -101,6 +102,7 @@ func (p *process) open(ctx context.Context, cfg *config.Config, log *slog.Logger
 	p.upkeep.start()
 	p.budget = admit.New(admissionLimits(cfg.Limits), log)
 	p.adminShare = p.budget.NewShare("the admin API")
+	p.loginShare = p.budget.NewShare("signing in")
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), p.budget)
 	p.countReloads()
 

@@ -28,6 +28,18 @@ func Refuse(w http.ResponseWriter, r *http.Request, refusal error) {
 	}
 }
 
+// Bound returns next, with each of its requests counted in s.
+func (s *Share) Bound(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if refusal := s.Enter(); refusal != nil {
+			Refuse(w, r, refusal)
+			return
+		}
+		defer s.Leave()
+		next.ServeHTTP(w, r)
+	})
+}
+
 type refusalKey struct{}
 
 // ConnContext is the [http.Server.ConnContext] that [OverLimit] needs.

@@ -33,6 +33,8 @@ type Lobby interface {
 type Gate struct {
 	Tokens *token.Authority // nil lets everyone in, as anonymous
 	Lobby  Lobby            // may be nil
+	// Bound wraps what the gate answers itself, which anyone may ask for. It may be nil.
+	Bound func(http.Handler) http.Handler
 	// Refused is told of each request that is turned away, under that request's context.
 	Refused func(ctx context.Context, operation string, err error)
 	Log     *slog.Logger
@@ -52,13 +54,20 @@ func (g *Gate) Before(next http.Handler) http.Handler {
 		case err != nil:
 			g.refuse(w, r, err)
 		case inLobby:
-			g.Lobby.ServeHTTP(w, r)
+			g.bounded(g.Lobby).ServeHTTP(w, r)
 		case r.URL.Path == TokensPath:
-			g.serveToken(w, r)
+			g.bounded(http.HandlerFunc(g.serveToken)).ServeHTTP(w, r)
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (g *Gate) bounded(h http.Handler) http.Handler {
+	if g.Bound == nil {
+		return h
+	}
+	return g.Bound(h)
 }
 
 // begin never takes an ID or an address from a header, where a client could put another's.
