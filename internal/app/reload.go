@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // Reloads says when a server reloads its configuration, and from where.
@@ -80,10 +81,16 @@ func (s *server) hangUp(ctx context.Context, r *Reloads) {
 }
 
 // reload does all that can fail before it changes anything.
-func (s *server) reload(ctx context.Context, old *App, cfg *config.Config) error {
+func (s *server) reload(ctx context.Context, old *App, cfg *config.Config) (err error) {
 	if keys := fixedKeys(old.cfg, cfg); len(keys) > 0 {
 		return fmt.Errorf("a change to %s takes a restart", strings.Join(keys, ", "))
 	}
+	names := objstore.KnownHDFSNames() // which are the whole process's, and which opening the storage sets
+	defer func() {
+		if err != nil {
+			objstore.UseHDFSNames(names)
+		}
+	}()
 	a, err := s.openApp(cfg, s.log)
 	if err != nil {
 		return err
@@ -92,6 +99,7 @@ func (s *server) reload(ctx context.Context, old *App, cfg *config.Config) error
 	if err != nil {
 		return errors.Join(err, a.closeParts())
 	}
+	s.stopDoors(a)
 	s.putInForce(a)
 	s.serveUnder(ctx, a, listeners)
 	s.retiring.Go(old.retire)
@@ -144,7 +152,7 @@ func authorities(cfg *config.Config) string {
 func (p *process) putInForce(a *App) {
 	p.budget.Set(admissionLimits(a.cfg.Limits))
 	for _, m := range a.mounts {
-		m.seat.commits.SetLimit(a.cfg.Limits.CommitQueue)
+		m.seat.commits.SetLimit(a.cfg.Limits.CommitQueue, p.budget.CountFullQueue)
 	}
 	if old := p.current.Swap(a); old != nil {
 		old.background.stop()

@@ -6,19 +6,16 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakegate/lakegate/internal/config"
 	"github.com/lakegate/lakegate/internal/server/admit"
-	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
 // Listen opens the HTTP listener. Without authentication, an address other
@@ -61,7 +58,7 @@ type server struct {
 	log       *slog.Logger
 	insecure  bool
 	address   net.Addr // of HTTP
-	doors     map[doorKey]door
+	doors     map[doorKey]*door
 	listeners *errgroup.Group
 }
 
@@ -69,7 +66,7 @@ type server struct {
 // then finishes the requests in flight, for up to limits.drain_timeout. insecure is as for [Listen].
 // reloads may be nil.
 func (a *App) Serve(ctx context.Context, listener net.Listener, insecure bool, reloads *Reloads) error {
-	s := &server{process: a.process, log: a.log, insecure: insecure, address: listener.Addr(), doors: map[doorKey]door{}}
+	s := &server{process: a.process, log: a.log, insecure: insecure, address: listener.Addr(), doors: map[doorKey]*door{}}
 	bound, err := s.prepare(a)
 	if err != nil {
 		return err
@@ -152,30 +149,4 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a := s.use()
 	defer a.release()
 	a.front.ServeHTTP(w, r)
-}
-
-// serverLog takes what net/http has to say.
-type serverLog struct{ log *slog.Logger }
-
-func (s serverLog) Write(line []byte) (int, error) {
-	message, level := strings.TrimSpace(string(line)), slog.LevelWarn
-	if strings.HasPrefix(message, "http: TLS handshake error") && strings.HasSuffix(message, ": EOF") {
-		level = slog.LevelDebug // a load balancer has checked the port
-	}
-	s.log.Log(context.Background(), level, message)
-	return len(line), nil
-}
-
-// NewLogger returns the logger that cfg describes.
-func NewLogger(cfg config.Log, w io.Writer) *slog.Logger {
-	return NewLoggerAt(cfg.Level, cfg.Format, w)
-}
-
-// NewLoggerAt is [NewLogger] for a level that may change.
-func NewLoggerAt(level slog.Leveler, format string, w io.Writer) *slog.Logger {
-	opts := &slog.HandlerOptions{Level: level}
-	if format == "json" {
-		return slog.New(telemetry.WithRequestIDs(slog.NewJSONHandler(w, opts)))
-	}
-	return slog.New(telemetry.WithRequestIDs(slog.NewTextHandler(w, opts)))
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/lakegate/lakegate/internal/certs/certstest"
@@ -22,6 +25,7 @@ type watchedApp struct {
 	metastore *hivetest.Server
 	logged    *watchedLog
 	door      net.Conn
+	reload    func(*config.Config) // returns when that is over; call it once at most
 	stop      func()
 }
 
@@ -89,7 +93,14 @@ catalogs:
 	w.ok(err)
 	ctx, cancel := context.WithCancel(t.Context())
 	served := make(chan error, 1)
-	go func() { served <- w.Serve(ctx, listener, false, nil) }()
+	hangups, next := make(chan os.Signal), cfg
+	w.reload = func(cfg *config.Config) {
+		next = cfg
+		hangups <- syscall.SIGHUP
+		hangups <- syscall.SIGHUP // which is taken after the first has ended, and changes nothing
+	}
+	reloads := &Reloads{Signals: hangups, Level: new(slog.LevelVar), Load: func() (*config.Config, error) { return next, nil }}
+	go func() { served <- w.Serve(ctx, listener, false, reloads) }()
 	select {
 	case address := <-w.logged.doors:
 		w.door, err = net.Dial("tcp", address)

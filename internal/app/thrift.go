@@ -1,10 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lakegate/lakegate/internal/catalog/readonly"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -64,25 +66,43 @@ func (s *server) openDoors(a *App) (_ map[doorKey]net.Listener, err error) {
 type door struct {
 	address net.Addr
 	stop    context.CancelFunc
+	stopped chan struct{}
+	last    atomic.Pointer[thrift.Server] // set once a reload has removed it
 }
 
-// serveDoors starts on the listeners that a is the first to need, and stops those that it does not.
+// serveDoors starts on the listeners that a is the first to need.
 func (s *server) serveDoors(ctx context.Context, a *App, bound map[doorKey]net.Listener) {
-	for key, d := range s.doors {
-		if a.doors[key] == nil {
-			d.stop()
-			delete(s.doors, key)
-		}
-	}
 	for key, listener := range bound {
 		ctx, stop := context.WithCancel(ctx)
-		s.doors[key] = door{listener.Addr(), stop}
-		d := thrift.Door{Budget: s.budget, Log: s.log, Use: func() (*thrift.Server, func()) {
-			current := s.use()
-			return current.doors[key], current.release
+		d := &door{address: listener.Addr(), stop: stop, stopped: make(chan struct{})}
+		s.doors[key] = d
+		served := thrift.Door{Budget: s.budget, Log: s.log, Use: func() (*thrift.Server, func()) {
+			current := s.use() // first, since last is set before an App without the door is in force
+			return cmp.Or(d.last.Load(), current.doors[key]), current.release
 		}}
 		a.doors[key].Log.InfoContext(ctx, "serving the Hive Metastore API", "uri", "thrift://"+listener.Addr().String())
-		s.listeners.Go(func() error { return d.Serve(ctx, listener) })
+		s.listeners.Go(func() error {
+			defer close(d.stopped)
+			return served.Serve(ctx, listener)
+		})
+	}
+}
+
+// stopDoors stops the listeners that next does not need, and must come before that is in force.
+// Each keeps the old App until it has stopped, so that a client in the middle of a commit can still unlock.
+func (s *server) stopDoors(next *App) {
+	for key, d := range s.doors {
+		if next.doors[key] != nil {
+			continue
+		}
+		old := s.use()
+		d.last.Store(old.doors[key])
+		d.stop()
+		delete(s.doors, key)
+		s.retiring.Go(func() {
+			<-d.stopped
+			old.release()
+		})
 	}
 }
 

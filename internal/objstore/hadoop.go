@@ -24,7 +24,8 @@ type HDFSNames struct {
 // before the first [Client] is made.
 func UseHDFSNames(names HDFSNames) { hdfsNames.Store(&names) }
 
-func knownHDFSNames() HDFSNames {
+// KnownHDFSNames returns the names that are in use.
+func KnownHDFSNames() HDFSNames {
 	if names := hdfsNames.Load(); names != nil {
 		return *names
 	}
@@ -39,7 +40,7 @@ func HDFSAuthority(authority string) string {
 
 // hdfsPath resolves what follows "hdfs:" and any "//". Hadoop cleans a path as the operating system does.
 func hdfsPath(authority, key string) (l Location, problem string) {
-	names := knownHDFSNames()
+	names := KnownHDFSNames()
 	if authority == "" {
 		authority = names.Default
 	}
@@ -56,7 +57,7 @@ func hdfsPath(authority, key string) (l Location, problem string) {
 // nameServiceOf returns the name service that the settings put a location in, if any.
 func nameServiceOf(location string) string {
 	if l, problem := parse(location); problem == "" && l.Scheme == SchemeHDFS {
-		return knownHDFSNames().Services[strings.ToLower(l.Bucket)]
+		return KnownHDFSNames().Services[strings.ToLower(l.Bucket)]
 	}
 	return ""
 }

@@ -14,13 +14,14 @@ type Queue struct {
 	mu    sync.Mutex
 	lines map[string]*line
 	limit int // of those who wait in one line; 0 for none
+	full  func()
 }
 
-// SetLimit bounds how many may wait for one key. Any more get errs.Throttled.
-func (q *Queue) SetLimit(waiters int) {
+// SetLimit bounds how many may wait for one key. Any more get errs.Throttled, and full is told of each.
+func (q *Queue) SetLimit(waiters int, full func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.limit = waiters
+	q.limit, q.full = waiters, full
 }
 
 type line struct {
@@ -72,6 +73,7 @@ func (q *Queue) join(key string) (*line, error) {
 		q.lines[key] = l
 	}
 	if q.limit > 0 && l.members > q.limit {
+		q.full()
 		return nil, errs.Throttled.Errorf("this write was not sent, since %d others are waiting to change the same name (limits.commit_queue)", q.limit)
 	}
 	l.members++

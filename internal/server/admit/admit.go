@@ -27,6 +27,7 @@ const (
 	limitRequests    = "requests"
 	limitMemory      = "request_memory"
 	limitConnections = "connections"
+	limitCommitQueue = "commit_queue"
 )
 
 // Budget is what a whole process may hold. It collects the count of its refusals.
@@ -45,7 +46,7 @@ func New(limits Limits, log *slog.Logger) *Budget {
 		Name: "lakegate_overload_refusals_total",
 		Help: "Requests and connections that were refused because a limit was reached.",
 	}, []string{"limit"})
-	for _, limit := range []string{limitRequests, limitMemory, limitConnections} {
+	for _, limit := range []string{limitRequests, limitMemory, limitConnections, limitCommitQueue} {
 		refusals.WithLabelValues(limit)
 	}
 	b := &Budget{Collector: refusals, refusals: refusals, warnings: rate.Sometimes{Interval: time.Minute}, log: log}
@@ -55,6 +56,9 @@ func New(limits Limits, log *slog.Logger) *Budget {
 
 // Set changes the limits. What is held already stays, and counts against the new ones.
 func (b *Budget) Set(limits Limits) { b.limits.Store(&limits) }
+
+// CountFullQueue counts a write that the queue of its table has refused.
+func (b *Budget) CountFullQueue() { b.refusals.WithLabelValues(limitCommitQueue).Inc() }
 
 var errOverloaded = errors.New("the server is overloaded, and did nothing with this request")
 
