@@ -153,13 +153,3 @@ func parseCursor(cursor string) (Entry, error) {
 	}
 	return Entry{Kind: kind, Path: path}, nil
 }
-
-// limitIn returns 0 if the request sets no limit.
-func limitIn(r *http.Request) (int, error) {
-	query := r.URL.Query()
-	limit, err := wholeNumber("limit", query.Get("limit"))
-	if err == nil && limit == 0 && query.Has("limit") {
-		err = errs.Invalid.Errorf("limit: must be at least 1")
-	}
-	return int(limit), err
-}

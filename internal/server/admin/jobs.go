@@ -3,9 +3,6 @@ package admin
 import (
 	"context"
 	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -147,45 +144,4 @@ func (j jobDesk) cancel(r *http.Request, name []string) (any, error) {
 
 func steer(do func(ctx context.Context, id string) (jobs.Job, error)) func(*http.Request, []string) (any, error) {
 	return func(r *http.Request, _ []string) (any, error) { return do(r.Context(), r.PathValue("id")) }
-}
-
-// queryOf refuses any slip in a query, for it could widen what is asked.
-func queryOf(r *http.Request, allowed ...string) (url.Values, error) {
-	query, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return nil, errs.Invalid.Errorf("the query: %w", err)
-	}
-	for key, values := range query {
-		if !slices.Contains(allowed, key) {
-			return nil, errs.Invalid.Errorf("%s takes no parameter %q", r.URL.EscapedPath(), key)
-		}
-		if len(values) > 1 || values[0] == "" {
-			return nil, errs.Invalid.Errorf("%s: must have one value, which is not empty", key)
-		}
-	}
-	return query, nil
-}
-
-// wholeNumber reads a parameter, which is 0 if absent.
-func wholeNumber(what, text string) (int64, error) {
-	if text == "" {
-		return 0, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, errs.Invalid.Errorf("%s: want a whole number, got %q", what, text)
-	}
-	return int64(n), nil
-}
-
-// durationIn reads a parameter, which is 0 if absent.
-func durationIn(query url.Values, key string) (time.Duration, error) {
-	if !query.Has(key) {
-		return 0, nil
-	}
-	d, err := time.ParseDuration(query.Get(key))
-	if err != nil || d < 0 {
-		return 0, errs.Invalid.Errorf("%s: want a duration, such as 30s or 72h, got %q", key, query.Get(key))
-	}
-	return d, nil
 }
