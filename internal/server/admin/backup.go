@@ -12,7 +12,8 @@ import (
 	"github.com/lakegate/lakegate/internal/telemetry"
 )
 
-// backupStall is how long a client that has stopped reading may keep a snapshot of the state open.
+// backupStall is how long a client that has stopped reading may keep a snapshot of the state open over HTTP/2.
+// Over HTTP/1 the listener sets a deadline of its own for each write.
 const backupStall = time.Minute
 
 // BackupRoute sends what write writes. It is a POST so that it is audited.

@@ -82,7 +82,7 @@ type CatalogStatus struct {
 	Doubts       *int         `json:"doubts"` // writes that are open or abandoned; null if the ledger cannot be read
 }
 
-// CacheStatus is how a metastore's cache is doing. The counts are since the start.
+// CacheStatus is how a metastore's cache is doing. The counts are since the start, or the last reload.
 type CacheStatus struct {
 	Consistency string `json:"consistency"`
 	Caching     bool   `json:"caching"`
