@@ -65,6 +65,7 @@ func (s *snapshot) number() int64 {
 func (s *snapshot) dataFile() string {
 	return fmt.Sprintf("%s/data/%d.parquet", s.table.location, s.id)
 }
+
 func (s *snapshot) list() string {
 	return fmt.Sprintf("%s/metadata/snap-%d.avro", s.table.location, s.id)
 }
