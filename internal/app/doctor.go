@@ -39,7 +39,7 @@ func Doctor(ctx context.Context, cfg *config.Config, patience time.Duration, end
 	}
 	for _, s := range cfg.Storage {
 		if !slices.ContainsFunc(e.catalogLocations(), func(l string) bool { return e.servedBy(l, s) }) {
-			e.addLocation("storage "+s.Prefix, doctor.StorageOptions{Location: s.Prefix, NoWrites: "no catalog's location is here"})
+			e.addLocation("storage "+s.Prefix, doctor.StorageOptions{Location: s.Prefix, Unused: true})
 		}
 	}
 	report := doctor.Run(ctx, e.exams, patience, ended)

@@ -75,10 +75,12 @@ func Run(ctx context.Context, exams []Exam, patience time.Duration, ended func(S
 	for range exams {
 		section := report.Sections[<-done]
 		for _, f := range section.Findings {
-			if f.Status == Failure {
+			switch f.Status {
+			case Failure:
 				report.Failures++
-			} else if f.Status == Warning {
+			case Warning:
 				report.Warnings++
+			case OK, Skipped:
 			}
 		}
 		ended(section)

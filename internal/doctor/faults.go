@@ -17,6 +17,7 @@ const (
 
 	DataUnwritable   Fault = "data-unwritable"
 	StateCorrupt     Fault = "state-corrupt"
+	StateUnreadable  Fault = "state-unreadable"
 	StateTooNew      Fault = "state-too-new"
 	StateUnreachable Fault = "state-unreachable"
 	StateDenied      Fault = "state-denied"
@@ -70,13 +71,14 @@ var remedies = map[Fault]struct {
 	ClockSkew:   {Failure, "Synchronise both machines with NTP. Signatures, tickets, tokens and the age at which files are deleted depend on the clock."},
 
 	DataUnwritable:   {Failure, "Set data to a folder that the server's user may write, and run doctor as that user."},
-	StateCorrupt:     {Failure, `Stop the server, move state.db aside, and run "lakegate restore" with the last backup.`},
+	StateCorrupt:     {Failure, `Stop the server, move state.db and any -wal and -shm file aside, and run "lakegate restore" with the last backup.`},
+	StateUnreadable:  {Failure, "Run doctor again, as the server's user. If that fails too, look at the disk, and at who owns the files in the data folder."},
 	StateTooNew:      {Failure, "Run the newer release, or restore a backup from before the upgrade."},
 	StateUnreachable: {Failure, "Check the host, database, user and password in state, and that the server is a primary."},
 	StateDenied:      {Failure, "Make the user in state the owner of the database and of lakegate's tables."},
 	StateEncoding:    {Failure, "Create the database with ENCODING 'UTF8'."},
 
-	MetastoreUnreachable: {Failure, "Check that the metastore runs at uri, and that transport, tls and service_principal match its settings."},
+	MetastoreUnreachable: {Failure, "Check that the metastore runs at uri and is not overloaded, and that transport, tls and service_principal match its settings."},
 	MetastoresDiffer:     {Failure, "List under uri only servers that share one database. Give any other a catalog of its own."},
 	ListenerMissing: {Warning, "Set hive.metastore.transactional.event.listeners=org.apache.hive.hcatalog.listener.DbNotificationListener on the metastore, and restart it. " +
 		"Until then nothing is cached."},
@@ -90,7 +92,7 @@ var remedies = map[Fault]struct {
 		"Before Hive 4.2 it never expires by default, and it blocks the table's writers."},
 	MetastoreDenied:  {Failure, "Let lakegate's user (user, or the Kerberos principal) create, alter and drop tables, or set read_only: true."},
 	ConditionIgnored: {Failure, "Set conditional_alter: false, or upgrade the metastore to 2.3.10, or to 4.0.1 or later. As it is, commits can be lost."},
-	ConditionUnused: {Warning, "Set conditional_alter: true if every server under uri honours it. " +
+	ConditionUnused: {Warning, "Set conditional_alter: true if every server under uri honours it, and none is Hive 4.0.0 on MySQL. " +
 		"lakegate can then fence a commit in doubt, and write lock-free tables."},
 	ConditionBroken: {Failure, "Set send_expected_pointer: false and conditional_alter: false. " +
 		"On Derby, you can instead make TABLE_PARAMS.PARAM_VALUE a VARCHAR."},

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -61,7 +62,7 @@ func Metastore(subject string, opts MetastoreOptions) Exam {
 // Failover examines whether the servers of client can stand in for each other.
 func Failover(subject string, client *hive.Client) Exam {
 	return Exam{subject, func(ctx context.Context, v *visit) {
-		profiles, _ := client.Survey(ctx) // each server's own exam says why it does not answer
+		profiles, _ := client.Profiles(ctx) // each server's own exam says why it does not answer
 		profiles = slices.DeleteFunc(profiles, func(p hive.Profile) bool { return p.DatabaseID == "" })
 		other := slices.IndexFunc(profiles, func(p hive.Profile) bool { return p.DatabaseID != profiles[0].DatabaseID })
 		switch {
@@ -75,19 +76,35 @@ func Failover(subject string, client *hive.Client) Exam {
 	}}
 }
 
+// answered reports whether err is the server's own word, and not a timeout or a lost connection.
+func answered(err error) bool {
+	_, threw := errors.AsType[*hive.Exception](err)
+	_, failed := errors.AsType[*hive.Fault](err)
+	return threw || failed || errors.Is(err, hive.ErrUnknownMethod)
+}
+
+// ifAnswered returns f only if the server itself refused, since silence says nothing of its settings.
+func ifAnswered(err error, f Fault) Fault {
+	if answered(err) {
+		return f
+	}
+	return MetastoreUnreachable
+}
+
 func (m metastore) checkEvents(ctx context.Context) {
 	if m.Uncached {
 		m.skip("events", "consistency is off, so lakegate needs none")
 		return
 	}
 	current, readErr := m.Client.CurrentEvent(ctx)
-	m.judge("events", readErr, EventsUnreadable, fmt.Sprintf("the newest has id %d", current))
+	m.judge("events", readErr, ifAnswered(readErr, EventsUnreadable), fmt.Sprintf("the newest has id %d", current))
 
-	profiles, err := m.Client.Survey(ctx)
-	if err == nil {
-		err = profiles[0].Err
-	}
+	profiles, err := m.Client.Profiles(ctx)
 	if err != nil {
+		m.fault("listener", MetastoreUnreachable, err)
+		return
+	}
+	if err := profiles[0].Err; err != nil {
 		m.fault("listener", ListenerMissing, fmt.Errorf("the server would not say whether it has one: %w", err))
 		return
 	}
@@ -130,16 +147,30 @@ func (m metastore) checkLocks(ctx context.Context, database string) {
 	defer cancel()
 	name := hive.TableName{Database: database, Table: probeName()}
 	lock, err := m.Client.Lock(ctx, "doctor", name)
-	if !m.judge("locks", err, LocksBroken, "a table lock is granted") {
+	m.judge("locks", err, ifAnswered(err, LocksBroken), "a table lock is granted")
+	if err == nil && !m.release(ctx, lock) || mayYetLand(err) {
+		m.fault("clean up", ProbeLeft, fmt.Sprintf("a lock on %s may be left", name))
+	}
+	if err != nil {
 		return
 	}
-	lock.Release(ctx)
-	if held, _ := lock.Held(ctx); held {
-		m.fault("locks", ProbeLeft, fmt.Sprintf("the lock on %s was not released", name))
-	}
 	if silent, err := m.Client.SilentLocks(ctx, time.Now().Add(-abandonedAfter)); err != nil {
-		m.fault("locks", LocksBroken, err)
+		m.fault("locks", ifAnswered(err, LocksBroken), err)
 	} else if len(silent) > 0 {
 		m.fault("locks", LocksAbandoned, fmt.Sprintf("no heartbeat for over %.0f minutes: %s", abandonedAfter.Minutes(), firstFew(silent)))
 	}
+}
+
+// release reports whether the lock is known to be gone.
+func (m metastore) release(ctx context.Context, lock *hive.Lock) bool {
+	lock.Release(ctx)
+	m.Client.AwaitUnlocks(ctx)
+	held, err := lock.Held(ctx)
+	return !held && (err == nil || answered(err))
+}
+
+// mayYetLand reports whether the server could still be at work on a write that failed.
+func mayYetLand(err error) bool {
+	_, sent := errors.AsType[*hive.UnansweredError](err)
+	return sent && !answered(err)
 }

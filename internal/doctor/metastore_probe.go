@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/hive"
@@ -31,12 +32,12 @@ func (m metastore) checkWrites(ctx context.Context, databases []string) {
 			m.tryAlters(ctx, name, before)
 		}
 		m.dropProbe(ctx, name, err)
-		if _, refused := errors.AsType[*hive.Exception](err); !refused {
+		if !answered(err) {
 			break
 		}
 	}
 	if err != nil {
-		m.writeFailed(err)
+		m.fault("write", ifAnswered(err, MetastoreDenied), err)
 	}
 }
 
@@ -44,14 +45,6 @@ func probeView(name hive.TableName, owner string) hive.Table {
 	storage := hive.NewStorage(hive.Format{}).WithColumns([]hive.Column{{Name: "probe", Type: "int"}})
 	return hive.NewTable(name, hive.VirtualView, owner, time.Now()).
 		WithStorage(storage).WithViewText("SELECT 1 AS probe").WithParameters(map[string]string{probeKey: "current"})
-}
-
-func (m metastore) writeFailed(err error) {
-	if _, refused := errors.AsType[*hive.Exception](err); refused {
-		m.fault("write", MetastoreDenied, err)
-	} else {
-		m.fault("write", MetastoreUnreachable, err)
-	}
 }
 
 func (m metastore) tryAlters(ctx context.Context, name hive.TableName, created time.Time) {
@@ -64,7 +57,7 @@ func (m metastore) tryAlters(ctx context.Context, name hive.TableName, created t
 		err = m.Client.AlterTable(ctx, nil, name, view, nil)
 	}
 	if err != nil {
-		m.writeFailed(err)
+		m.fault("write", ifAnswered(err, MetastoreDenied), err)
 		return
 	}
 	m.ok("write", "created and altered a view in "+name.Database)
@@ -79,7 +72,7 @@ func (m metastore) tryAlters(ctx context.Context, name hive.TableName, created t
 func (m metastore) judgeCondition(current, stale error) {
 	const check = "conditional alter"
 	for _, err := range []error{current, stale} {
-		if _, answered := errors.AsType[*hive.Exception](err); err != nil && !answered {
+		if err != nil && !answered(err) {
 			m.fault(check, MetastoreUnreachable, err)
 			return
 		}
@@ -93,6 +86,8 @@ func (m metastore) judgeCondition(current, stale error) {
 		m.fault(check, ConditionIgnored, "conditional_alter is true, but the server applied an alter whose condition was false")
 	case stale == nil:
 		m.ok(check, "the server ignores the condition, and lakegate relies on locks alone")
+	case !strings.Contains(stale.Error(), "has been modified"):
+		m.skip(check, "an alter failed, but not on its condition, which shows nothing: "+stale.Error())
 	case m.ConditionalAlter:
 		m.ok(check, "the server honours it, as conditional_alter says")
 	default:
@@ -111,8 +106,7 @@ func (m metastore) dropProbe(ctx context.Context, name hive.TableName, createErr
 	if err == nil {
 		return
 	}
-	_, mayYetLand := errors.AsType[*hive.UnansweredError](createErr)
-	if view, readErr := m.Client.Table(ctx, name); view != nil || readErr != nil || mayYetLand {
+	if view, readErr := m.Client.Table(ctx, name); view != nil || readErr != nil || mayYetLand(createErr) {
 		m.fault("clean up", ProbeLeft, fmt.Errorf("the view %s may be left: %w", name, err))
 	}
 }

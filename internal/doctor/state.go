@@ -24,9 +24,12 @@ func SQLite(dir string) Exam {
 		if !v.judge("write", err, DataUnwritable, "files can be made there") {
 			return
 		}
-		if found, err := state.Inspect(ctx, dir); err != nil {
+		switch found, err := state.Inspect(ctx, dir); {
+		case state.IsDamage(err):
 			v.fault("schema", StateCorrupt, err)
-		} else {
+		case err != nil:
+			v.fault("schema", StateUnreadable, err)
+		default:
 			v.schema(found)
 		}
 	}}

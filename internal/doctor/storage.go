@@ -24,6 +24,8 @@ type StorageOptions struct {
 	NoWrites string
 	// Optional says that the catalog works without writing here.
 	Optional bool
+	// Unused says that no catalog's location is here, so that a rule or a vended credential can harm no table.
+	Unused bool
 
 	// VendTTL is zero for a store that vends nothing.
 	VendTTL time.Duration
@@ -45,7 +47,11 @@ func Storage(subject string, opts StorageOptions) Exam {
 	}
 	return Exam{subject, func(ctx context.Context, v *visit) {
 		s := storage{opts, v, parsed}
-		if s.checkListing(ctx) {
+		switch {
+		case !s.checkListing(ctx):
+		case s.Unused:
+			s.skip("write", "no catalog's location is here")
+		default:
 			s.checkRules(ctx)
 			s.checkVending(ctx)
 			s.checkWrites(ctx)
@@ -177,6 +183,9 @@ func (s storage) checkWrites(ctx context.Context) {
 	default:
 		file := objstore.Join(s.Location, "."+probeName())
 		err := s.writeAndRead(ctx, file)
+		if errors.Is(err, context.DeadlineExceeded) || replyIn(err).Temporary {
+			fault = StoreUnreachable // which no right would mend
+		}
 		s.judge("write", err, fault, "a file can be created and read")
 		s.removeProbe(ctx, file, err)
 	}

@@ -52,6 +52,11 @@ func (c *Client) Survey(ctx context.Context) ([]Profile, error) {
 	patience := min(surveyPatience, c.timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, timeoutError(patience))
 	defer cancel()
+	return c.Profiles(ctx)
+}
+
+// Profiles is [Client.Survey] for a caller that would rather wait, for as long as ctx lasts.
+func (c *Client) Profiles(ctx context.Context) ([]Profile, error) {
 	profiles, failures := make([]Profile, len(c.pool.servers)), make([]error, len(c.pool.servers))
 	var wg sync.WaitGroup
 	for i, s := range c.pool.servers {

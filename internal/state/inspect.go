@@ -13,6 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
+	modernc "modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/lakegate/lakegate/internal/credential"
 )
@@ -59,6 +61,13 @@ func Inspect(ctx context.Context, dir string) (Inspection, error) {
 	}
 	found.TooNew = oldestReader > schemaVersion()
 	return found, nil
+}
+
+// IsDamage reports whether SQLite found fault with a file's content, as opposed to being unable to get at it.
+func IsDamage(err error) bool {
+	const primaryCode = 0xff
+	e, ok := errors.AsType[*modernc.Error](err)
+	return ok && (e.Code()&primaryCode == sqlite3.SQLITE_CORRUPT || e.Code() == sqlite3.SQLITE_NOTADB)
 }
 
 // InspectPostgres looks at the PostgreSQL database at url.

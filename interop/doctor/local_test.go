@@ -45,6 +45,11 @@ var localTrials = trials[none]{
 	doctor.StateCorrupt: {"lakegate restore", func(t *testing.T, _ none) report {
 		return examineWith(t.Context(), t, "", "--data", filepath.Dir(write(t, state.FileName, strings.Repeat("no database", 100))))
 	}},
+	doctor.StateUnreadable: {"who owns", func(t *testing.T, _ none) report {
+		dir := t.TempDir()
+		must(t, os.Mkdir(filepath.Join(dir, state.FileName), 0o700))
+		return examineWith(t.Context(), t, "", "--data", dir)
+	}},
 	doctor.StateTooNew: {"newer release", func(t *testing.T, _ none) report {
 		dir := t.TempDir()
 		made, err := state.Open(t.Context(), dir)

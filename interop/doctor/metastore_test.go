@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,8 +19,8 @@ import (
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
-// metastores are a sound Hive 2, and two of Hive 3 with faults in their events.
-type metastores struct{ sound, plain, silent *rig.HMS }
+// metastores are a sound Hive 2, and a Hive 3 with faults in its events.
+type metastores struct{ sound, silent *rig.HMS }
 
 func hiveConfig(location, keys string, uris ...string) string {
 	return fmt.Sprintf("catalogs: {hive: {type: hms, uri: [\"%s\"], location: %q, timeout: 3m, %s}}", strings.Join(uris, `", "`), location, keys)
@@ -45,15 +46,17 @@ func examineHive(t *testing.T, hms *rig.HMS, keys string, others ...string) repo
 func TestMetastores(t *testing.T) {
 	t.Parallel()
 	site := metastores{
-		sound: rig.Metastore(t, rig.Hive2),
-		plain: rig.Metastore(t, rig.Hive3, hive.TransactionalListeners+"=",
-			hive.PlainListeners+"=org.apache.hive.hcatalog.listener.DbNotificationListener"),
+		sound:  rig.Metastore(t, rig.Hive2),
 		silent: rig.Metastore(t, rig.Hive3, hive.TransactionalListeners+"=", "hive.metastore.event.db.notification.api.auth=true"),
 	}
 	examineHive(t, site.sound, "conditional_alter: true").wantHealthy(t)
 	examineHive(t, site.silent, "consistency: off").wantHealthy(t)
 	metastoreTrials.run(t, site)
 	if rig.Full() {
+		plain := rig.Metastore(t, rig.Hive3, hive.TransactionalListeners+"=", hive.PlainListeners+"="+listener)
+		if r := examineHive(t, plain, "", site.silent.URI); r.find(doctor.ListenerPlain).Fault == "" || r.find(doctor.MetastoresDiffer).Fault == "" {
+			t.Errorf("want a plain listener, and two databases:\n%s", r.text)
+		}
 		examineHive(t, rig.Metastore(t, rig.Hive3), "").wantHealthy(t)
 		hive4 := rig.Metastore(t, rig.Hive4)
 		if r := examineHive(t, hive4, "conditional_alter: true"); r.Failures > 0 {
@@ -65,14 +68,10 @@ func TestMetastores(t *testing.T) {
 var metastoreTrials = trials[metastores]{
 	doctor.ConditionUnused: {"conditional_alter: true", func(t *testing.T, m metastores) report { return examineHive(t, m.sound, "") }},
 	doctor.ConditionIgnored: {"conditional_alter: false", func(t *testing.T, m metastores) report {
-		return examineHive(t, m.plain, "conditional_alter: true")
+		return examineHive(t, m.silent, "conditional_alter: true")
 	}},
-	doctor.ListenerPlain:    {"Move DbNotificationListener", func(t *testing.T, m metastores) report { return examineHive(t, m.plain, "") }},
 	doctor.ListenerMissing:  {hive.TransactionalListeners + "=", func(t *testing.T, m metastores) report { return examineHive(t, m.silent, "") }},
 	doctor.EventsUnreadable: {"proxy user", func(t *testing.T, m metastores) report { return examineHive(t, m.silent, "user: guest") }},
-	doctor.MetastoresDiffer: {"share one database", func(t *testing.T, m metastores) report {
-		return examineHive(t, m.plain, "read_only: true", m.silent.URI)
-	}},
 	doctor.DatabasesOutside: {"allowed_locations", func(t *testing.T, m metastores) report {
 		return examineWith(t.Context(), t, hiveConfig(t.TempDir(), "", m.sound.URI))
 	}},
@@ -104,13 +103,34 @@ func scripted() *hivetest.Server {
 		return hivetest.Returns(view)(args)
 	})
 	s.On(alter, hivetest.Succeeds)
+	s.On("get_current_notificationEventId", hivetest.Returns(wire.Args(wire.I64(1))))
+	s.On("get_config_value", listenerUnder(hive.TransactionalListeners))
 	return s
 }
 
-const alter = "alter_table_with_environment_context"
+const (
+	alter    = "alter_table_with_environment_context"
+	listener = "org.apache.hive.hcatalog.listener.DbNotificationListener"
+)
+
+func listenerUnder(setting string) hivetest.Handler {
+	return func(args wire.Struct) (wire.Struct, error) {
+		return hivetest.Returns(wire.String(map[string]string{setting: listener}[args.Text(1)]))(args)
+	}
+}
+
+// throwingOn applies every alter but those that expect one of the values.
+func throwingOn(message string, values ...string) hivetest.Handler {
+	return func(args wire.Struct) (wire.Struct, error) {
+		if !slices.Contains(values, wire.Get[wire.Map](wire.Get[wire.Struct](args, 4), 1).Strings()[hive.ExpectedValue]) {
+			return nil, nil
+		}
+		return hivetest.Throws(2, message)(args)
+	}
+}
 
 func examineScripted(ctx context.Context, t *testing.T, s *hivetest.Server, keys string) report {
-	return examineWith(ctx, t, hiveConfig(t.TempDir(), "consistency: off, "+keys, s.Listen(t)))
+	return examineWith(ctx, t, hiveConfig(t.TempDir(), keys, s.Listen(t)))
 }
 
 // answering returns a trial's run on a server that has another answer to one method.
@@ -134,12 +154,38 @@ var scriptedTrials = trials[none]{
 	doctor.LocksAbandoned: {"release the lock", answering("show_locks", hivetest.Returns(wire.Args(wire.StructList(
 		wire.Args(wire.I64(3), wire.String("db"), wire.String("t")).With(5, wire.I32(1)).With(8, wire.I64(time.Now().Add(-time.Hour).UnixMilli())),
 	))))},
-	doctor.ConditionBroken: {"send_expected_pointer: false", answering(alter, func(args wire.Struct) (wire.Struct, error) {
-		if wire.Get[wire.Map](wire.Get[wire.Struct](args, 4), 1).Strings()[hive.ExpectedKey] == "" {
-			return nil, nil
+	doctor.ConditionBroken: {"send_expected_pointer: false", answering(alter,
+		throwingOn("Comparisons between 'CLOB' and 'CLOB' are not supported", "current", "stale"))},
+	doctor.ListenerPlain: {"Move DbNotificationListener", answering("get_config_value", listenerUnder(hive.PlainListeners))},
+	doctor.MetastoresDiffer: {"share one database", func(t *testing.T, _ none) report {
+		var uris []string
+		for _, id := range []wire.String{"one", "another"} {
+			s := scripted()
+			s.On("get_metastore_db_uuid", hivetest.Returns(id))
+			uris = append(uris, s.Listen(t))
 		}
-		return hivetest.Throws(2, "Comparisons between 'CLOB' and 'CLOB' are not supported")(args)
-	})},
+		return examineWith(t.Context(), t, hiveConfig(t.TempDir(), "", uris...))
+	}},
+}
+
+func TestSilenceIsBlamedOnNoSetting(t *testing.T) {
+	for method, lockLeft := range map[string]bool{
+		"get_current_notificationEventId": false, "get_config_value": false, "show_locks": false, "lock": true,
+	} {
+		r := answering(method, hivetest.Fails(hivetest.ErrHangUp))(t, none{})
+		if r.find(doctor.MetastoreUnreachable).Fault == "" || r.Warnings > 0 || r.find(doctor.LocksBroken).Fault != "" ||
+			lockLeft != (r.find(doctor.ProbeLeft).Fault != "") {
+			t.Errorf("with no answer to %s:\n%s", method, r.text)
+		}
+	}
+}
+
+func TestOnlyAFailedConditionShowsThatItIsHonoured(t *testing.T) {
+	for message, honoured := range map[string]bool{"The table has been modified.": true, "Deadlock found": false} {
+		if r := answering(alter, throwingOn(message, "stale"))(t, none{}); honoured != (r.find(doctor.ConditionUnused).Fault != "") {
+			t.Errorf("after %q:\n%s", message, r.text)
+		}
+	}
 }
 
 func TestReadOnlySendsNoWrite(t *testing.T) {

@@ -82,6 +82,17 @@ func TestStore(t *testing.T) {
 	s.examineRule(t, "beside", types.LifecycleRuleFilter{Prefix: new("tables2/")}).wantHealthy(t)
 	examine(t, "%s", s.config("lake", s.denying(t, func(r *http.Request) bool { return r.Method != http.MethodGet }), "read_only: true", "")).wantHealthy(t)
 	storeTrials.run(t, s)
+	unused := strings.Replace(s.config("expiring", s.URL, "", ""), "s3://expiring/tables", t.TempDir(), 1)
+	examine(t, "%s", unused).wantHealthy(t) // though a trial gave that bucket a rule
+	failing := s.behind(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if isPut(r) {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return isPut(r)
+	})
+	if r := examine(t, "%s", s.config("lake", failing, "", "")); r.find(doctor.StoreUnreachable).Check != "write" {
+		t.Errorf("want an outage, and no lack of rights:\n%s", r.text)
+	}
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
