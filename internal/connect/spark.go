@@ -1,6 +1,10 @@
 package connect
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/objstore"
+)
 
 var spark = engine{
 	comment:  "#",
@@ -18,6 +22,9 @@ var spark = engine{
 		if len(s.Blocks) == 0 {
 			s.Blocks = []Block{sparkHiveSession(t)}
 			s.notef("Spark has one metastore for Hive tables: those of %s are in spark_catalog.", t.Name)
+			if t.has(objstore.SchemeS3) {
+				s.notef("For Hive tables on S3, Spark needs the hadoop-aws jar.")
+			}
 		}
 		addSparkCatalog(s, t, "hive", javaHive(t))
 		return nil
@@ -45,7 +52,10 @@ func sparkHiveSession(t target) Block {
 	p.set("spark.sql.hive.filesourcePartitionFileCacheSize", "0")
 
 	hadoop := append(Properties{{"hive.metastore.uris", t.url}}, hiveSecurity(t.Door)...)
-	store, _ := t.ownS3()
+	store, onS3 := t.ownS3()
+	if onS3 {
+		hadoop.set("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem") // Hadoop by itself knows only s3a://
+	}
 	hadoop.set("fs.s3a.endpoint", store.endpoint)
 	hadoop.set("fs.s3a.endpoint.region", store.region)
 	hadoop.set("fs.s3a.path.style.access", store.pathStyle)
