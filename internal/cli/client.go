@@ -21,6 +21,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/certs"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/server/gate"
 	"github.com/lakegate/lakegate/internal/server/reply"
 )
@@ -54,6 +55,14 @@ func (c *client) call(ctx context.Context, method, path string, into any) error 
 		return err
 	}
 	return decodeReply(resp, into)
+}
+
+// nameQuery starts the query of a call about the object that an argument names.
+func nameQuery(name string) (url.Values, error) {
+	if _, err := names.Parse(name); err != nil {
+		return nil, usageError{err}
+	}
+	return url.Values{"name": {name}}, nil
 }
 
 // show makes one call, and prints its reply.

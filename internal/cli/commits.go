@@ -30,14 +30,7 @@ func commitsCommand() *cobra.Command {
   lakegate commits close 0199c82c-c000-7c4e-9d3a-5b1f0e6a2d47`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var list admin.Commits
-			if err := c.call(cmd.Context(), http.MethodGet, "commits", &list); err != nil {
-				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), list)
-			}
-			return printCommits(cmd.OutOrStdout(), list.Commits...)
+			return show(cmd, &c, http.MethodGet, "commits", func(out io.Writer, list admin.Commits) error { return printCommits(out, list.Commits...) })
 		},
 	}
 	c.addFlags(cmd)
@@ -52,14 +45,8 @@ a drop, lets the name be used again.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var closed admin.Commit
-			if err := c.call(cmd.Context(), http.MethodPost, "commits/"+url.PathEscape(args[0])+"/close", &closed); err != nil {
-				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), closed)
-			}
-			return printCommits(cmd.OutOrStdout(), closed)
+			path := "commits/" + url.PathEscape(args[0]) + "/close"
+			return show(cmd, &c, http.MethodPost, path, func(out io.Writer, closed admin.Commit) error { return printCommits(out, closed) })
 		},
 	})
 	return cmd

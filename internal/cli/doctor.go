@@ -26,7 +26,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Try each source, store and credential, and say what to change",
 		Long: `Try each source, store and credential, and say what to change.
 
-Give it the options of serve, and run it as the server's user. The server may be running.
+Give it the same configuration as serve, and run it as the server's user. The server may be running.
 Unless a catalog is read_only, it makes and removes a file in each location, and a lock
 and a view on each metastore. It exits with 1 if something must change.`,
 		Example: `  lakegate doctor --config lakegate.yaml
@@ -37,10 +37,8 @@ and a view on each metastore. It exits with 1 if something must change.`,
 				return usageError{errors.New("--timeout must be above zero")}
 			}
 			cfg, err := config.Load(file, flags)
-			if err != nil && file == "" {
-				return usageError{err}
-			} else if err != nil {
-				return err
+			if err != nil {
+				return blameConfig(file, err)
 			}
 			out := cmd.OutOrStdout()
 			var printErr error

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lakegate/lakegate/internal/names"
 	"github.com/lakegate/lakegate/internal/server/admin"
 )
 
@@ -40,26 +38,12 @@ cache.unannounced_ttl, or after 'lakegate refresh'.`,
 			} else if cmd.Flags().Changed("partition") {
 				return usageError{errors.New("--partition: want a name such as day=1/city=x")}
 			}
-			var files admin.Files
-			if err := c.call(cmd.Context(), http.MethodGet, "files?"+query.Encode(), &files); err != nil {
-				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), files)
-			}
-			return printFiles(cmd.OutOrStdout(), files)
+			return show(cmd, &c, http.MethodGet, "files?"+query.Encode(), printFiles)
 		},
 	}
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&partition, "partition", "", "list only the partition with this `NAME`")
 	return cmd
-}
-
-func nameQuery(name string) (url.Values, error) {
-	if _, err := names.Parse(name); err != nil {
-		return nil, usageError{err}
-	}
-	return url.Values{"name": {name}}, nil
 }
 
 func printFiles(out io.Writer, files admin.Files) error {

@@ -123,14 +123,7 @@ func (c *client) steerJobCommand(verb, short string) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var job jobs.Job
-			if err := c.call(cmd.Context(), http.MethodPost, jobPath(args[0])+"/"+verb, &job); err != nil {
-				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), job)
-			}
-			return printJobs(cmd.OutOrStdout(), job)
+			return show(cmd, c, http.MethodPost, jobPath(args[0])+"/"+verb, func(out io.Writer, job jobs.Job) error { return printJobs(out, job) })
 		},
 	}
 }

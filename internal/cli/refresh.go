@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/spf13/cobra"
@@ -28,15 +29,10 @@ late. NAME need not exist, since an absence is cached too.`,
 			if err != nil {
 				return err
 			}
-			var done admin.Refreshed
-			if err := c.call(cmd.Context(), http.MethodPost, "refresh?"+query.Encode(), &done); err != nil {
+			return show(cmd, &c, http.MethodPost, "refresh?"+query.Encode(), func(out io.Writer, done admin.Refreshed) error {
+				_, err := fmt.Fprintf(out, "Refreshed %s (id %s) on %s.\n", printable(done.Name), done.ID, count(int64(done.Replicas), "replica"))
 				return err
-			}
-			if c.json {
-				return printJSON(cmd.OutOrStdout(), done)
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Refreshed %s (id %s) on %s.\n", printable(done.Name), done.ID, count(int64(done.Replicas), "replica"))
-			return err
+			})
 		},
 	}
 	c.addFlags(cmd)

@@ -21,8 +21,8 @@ func serveCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the Iceberg REST protocol",
-		Long: `Serve the Iceberg REST protocol.
+		Short: "Serve the Iceberg REST protocol and the Hive Metastore API",
+		Long: `Serve the Iceberg REST protocol and the Hive Metastore API.
 
 With no options there is one catalog, "lake", stored under --data.
 With --hms it is a metastore's instead, "hive". A config file can define several,
@@ -40,10 +40,8 @@ SIGHUP reloads the config file. SIGTERM stops once the requests in flight have e
 
 			reloads := &app.Reloads{Signals: hangups, Level: new(slog.LevelVar), Load: func() (*config.Config, error) { return config.Load(file, flags) }}
 			cfg, err := reloads.Load()
-			if err != nil && file == "" {
-				return usageError{err}
-			} else if err != nil {
-				return err
+			if err != nil {
+				return blameConfig(file, err)
 			}
 			listener, err := app.Listen(cfg, insecure)
 			if err != nil {
@@ -66,4 +64,12 @@ SIGHUP reloads the config file. SIGTERM stops once the requests in flight have e
 	f.StringVar(&flags.Location, "location", "", "put new tables under this `LOCATION`; required with --hms")
 	f.BoolVar(&insecure, "insecure", false, "allow an address other than loopback, with no authentication")
 	return cmd
+}
+
+// blameConfig takes a configuration that has no file to be wrong on the command line.
+func blameConfig(file string, err error) error {
+	if file == "" {
+		return usageError{err}
+	}
+	return err
 }

@@ -165,10 +165,3 @@ func snapshotsOf(out io.Writer, t admin.Table) *table {
 	}
 	return list
 }
-
-func orDash[T any](value *T, format func(T) string) string {
-	if value == nil {
-		return "-"
-	}
-	return format(*value)
-}

@@ -126,19 +126,6 @@ func stateOf(c admin.Credential) (string, style) {
 	}
 }
 
-// between returns the time from one moment to a later one, in its two largest units.
-func between(from, to time.Time) string {
-	const day = 24 * time.Hour
-	switch d := max(0, to.Sub(from)); {
-	case d >= day:
-		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
-	case d >= time.Hour:
-		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
-	default:
-		return d.Truncate(time.Second).String()
-	}
-}
-
 // catalogNotes returns sentences that lack their subject, the catalog.
 func catalogNotes(catalog admin.CatalogStatus) (notes []string) {
 	if catalog.Health.State == admin.SourceDown {

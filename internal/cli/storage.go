@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -174,14 +173,6 @@ func (t *storageTool) print(v any, text string) error {
 	return encoder.Encode(v)
 }
 
-// printable quotes text if it holds anything that a terminal might act on.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
 // printableError guards the terminal from a store's words.
 type printableError struct{ error }
 
@@ -193,11 +184,4 @@ func (e printableError) Error() string {
 		lines[i] = printable(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

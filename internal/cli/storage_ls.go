@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/lakegate/lakegate/internal/errs"
@@ -136,5 +135,3 @@ func (t *storageTool) statCommand() *cobra.Command {
 		}),
 	}
 }
-
-func bytesOf(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }

@@ -7,7 +7,16 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+	"golang.org/x/term"
 )
+
+// terminal returns w if it is one, and otherwise nil.
+func terminal(w io.Writer) io.Writer {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+		return w
+	}
+	return nil
+}
 
 // A style is the parameter of an ANSI escape.
 type style string

@@ -3,11 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 )
 
 const (
@@ -24,14 +21,6 @@ type progress struct {
 	timer  *time.Timer
 	status func() string // nil before the work starts, and after it
 	shown  bool
-}
-
-// terminal returns w if it is one, and otherwise nil.
-func terminal(w io.Writer) io.Writer {
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
-		return w
-	}
-	return nil
 }
 
 func newProgress(terminal io.Writer) *progress { return &progress{terminal: terminal} }
