@@ -25,7 +25,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/*.{md,png}
+      - docs/*.{md,png,svg}
       - { src: deploy/lakegate.yaml, strip_parent: true }
       - { src: deploy/systemd/*, dst: systemd, strip_parent: true }
       - { src: bin/completions/*, dst: completions, strip_parent: true }

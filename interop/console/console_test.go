@@ -126,7 +126,7 @@ func tableAndView(p *tab) {
 	p.inspect("snapshots")
 
 	p.do(chromedp.Focus("select"))
-	p.press("backfill")
+	p.press("b") // for backfill: after a pause, a second letter would start another search
 	p.see("figcaption", "8 files")
 	p.reload() // the address holds the tab and the branch
 	p.see("figcaption", "8 files")
