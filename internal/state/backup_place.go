@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/url"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 
 	"github.com/lakegate/lakegate/internal/credential"
 	"github.com/lakegate/lakegate/internal/errs"
@@ -131,15 +129,7 @@ func (tx bulkTx) schema(ctx context.Context) (version int64, _ error) {
 }
 
 func checkKnown(what string, schema int64) error {
-	files, err := fs.ReadDir(migrations, "migrations/sqlite")
-	if err != nil {
-		return err
-	}
-	ours, err := goose.NumericComponent(files[len(files)-1].Name())
-	if err != nil {
-		return fmt.Errorf("the last migration: %w", err)
-	}
-	if schema > ours {
+	if ours := schemaVersion(); schema > int64(ours) {
 		return errs.Unsupported.Errorf("the %s has schema version %d, and this binary knows up to %d: use a newer lakegate", what, schema, ours)
 	}
 	return nil
