@@ -38,8 +38,8 @@ SIGHUP reloads the config file. SIGTERM stops once the requests in flight have e
 			signal.Notify(hangups, syscall.SIGHUP) // at once, since by default one ends the process
 			defer signal.Stop(hangups)
 
-			reloads := &app.Reloads{Signals: hangups, Level: new(slog.LevelVar), Load: func() (*config.Config, error) { return config.Load(file, flags) }}
-			cfg, err := reloads.Load()
+			reloads := &app.Reloads{Signals: hangups, Level: new(slog.LevelVar), Load: func() (*config.Config, error) { return config.Reload(file, flags) }}
+			cfg, err := config.Load(file, flags)
 			if err != nil {
 				return blameConfig(file, err)
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/credential"
+	"github.com/lakegate/lakegate/internal/errs"
 )
 
 // Config is a whole, valid configuration, with defaults filled in.
@@ -91,14 +92,35 @@ type Flags struct {
 
 // Load reads the file at path, if path is not empty. It reports every mistake, each with its line.
 func Load(path string, flags Flags) (*Config, error) {
-	var text []byte
-	if path != "" {
-		var err error
-		if text, err = os.ReadFile(path); err != nil {
-			return nil, fmt.Errorf("read the config file: %w", err)
-		}
+	text, err := read(path)
+	if err != nil {
+		return nil, err
 	}
 	return Parse(path, text, flags)
+}
+
+// Reload is [Load] for a server that is running. It refuses an empty file, which
+// is more likely one that is being saved than a wish to drop every catalog and grant.
+func Reload(path string, flags Flags) (*Config, error) {
+	text, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	if path != "" && len(text) == 0 {
+		return nil, errs.Invalid.Errorf("%s is empty: to go back to the defaults, write {} in it", path)
+	}
+	return Parse(path, text, flags)
+}
+
+func read(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the config file: %w", err)
+	}
+	return text, nil
 }
 
 // Parse is [Load] for a file that has been read.

@@ -193,6 +193,24 @@ func TestAnEndpointMayEndInASlash(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsBeingSavedIsNotReloaded(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "gate.yaml")
+	for text, refused := range map[string]bool{"": true, "{}": false} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path, Flags{}); err != nil {
+			t.Errorf("a start on %q: %v", text, err)
+		}
+		if _, err := Reload(path, Flags{}); (err != nil) != refused {
+			t.Errorf("a reload of %q: %v", text, err)
+		}
+	}
+	if _, err := Reload("", Flags{}); err != nil {
+		t.Errorf("a reload with no file: %v", err)
+	}
+}
+
 func TestUnits(t *testing.T) {
 	for text, want := range map[string]Size{"0": 0, "12": 12, "2 KiB": 2048, "1.5GB": 1_500_000_000, "64mib": 64 << 20} {
 		var got Size
