@@ -34,7 +34,7 @@ prompt. It is never an argument, which other users of the machine could see.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			secret, err := clientSecret(secretFile, cmd.ErrOrStderr())
+			secret, err := clientSecret(cmd.Context(), secretFile, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ prompt. It is never an argument, which other users of the machine could see.`,
 	return cmd
 }
 
-func clientSecret(file string, prompt io.Writer) (string, error) {
+func clientSecret(ctx context.Context, file string, prompt io.Writer) (string, error) {
 	if secret, err := fileOrVariable(file, "LAKEGATE_CLIENT_SECRET"); err != nil {
 		return "", fmt.Errorf("--secret-file: %w", err)
 	} else if secret != "" {
@@ -66,8 +66,28 @@ func clientSecret(file string, prompt io.Writer) (string, error) {
 	}
 	fmt.Fprint(prompt, "Secret: ")
 	defer fmt.Fprintln(prompt)
-	secret, err := term.ReadPassword(stdin)
-	return string(secret), err
+	return readHidden(ctx, stdin)
+}
+
+// readHidden reads a line without showing it. If interrupted, it leaves the terminal as it found it.
+func readHidden(ctx context.Context, terminal int) (string, error) {
+	before, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	var line []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		line, err = term.ReadPassword(terminal)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(line), err
+	case <-ctx.Done():
+		return "", errors.Join(context.Cause(ctx), term.Restore(terminal, before))
+	}
 }
 
 func (c *client) fetchToken(ctx context.Context, id, secret string) (token gate.TokenBody, _ error) {
