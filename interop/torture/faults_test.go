@@ -174,7 +174,8 @@ func (s *site) killMetastore(_ context.Context, r *rand.Rand) {
 	m.Start()
 }
 
-// pruneEvents empties a metastore's event log while a replica's request for new events is on the way.
+// pruneEvents holds up a replica's request for new events, commits around it to a table that it has just served, and
+// empties the event log. Then it asks for the table again. Any of those calls may meet another fault, and fail.
 func (s *site) pruneEvents(ctx context.Context, r *rand.Rand) {
 	m := pick(r, s.metastores)
 	db, err := pgx.Connect(context.Background(), m.database)
@@ -183,8 +184,13 @@ func (s *site) pruneEvents(ctx context.Context, r *rand.Rand) {
 		return
 	}
 	defer db.Close(context.Background())
+	i, src := r.IntN(len(s.replicas())), m.source
+	tb := pick(r, src.live())
+	_, _, _ = tb.read(src.doors[i])
+	defer func() { _, _, _ = tb.read(src.doors[i]) }()
 	rule := faultproxy.Rule{Method: "get_next_notification", Action: faultproxy.Stall}
-	strike(ctx, pick(r, s.replicas()).metastores[m], rule, func() {
+	strike(ctx, s.replicas()[i].metastores[m], rule, func() {
+		_ = src.write(r, m.around, src.witness, tb)
 		tag, err := db.Exec(context.Background(), `DELETE FROM "NOTIFICATION_LOG"`)
 		if err != nil {
 			s.t.Error(err)

@@ -36,6 +36,8 @@ type metastore struct {
 	catalog     string
 	database    string // its URL
 	conditional bool
+	source      *source
+	around      *route
 }
 
 func startMetastore(t testing.TB, version string) *metastore {
@@ -81,7 +83,8 @@ func (s *site) mountAll() {
 		for _, r := range s.replicas() {
 			door.clients = append(door.clients, newHiveClient(s.record, m.catalog+" over Thrift on "+r.name, r.doors[m]))
 		}
-		src.routes = append(src.routes, door, around(src.witness))
+		m.source, m.around = src, around(src.witness)
+		src.routes = append(src.routes, door, m.around)
 	}
 }
 
