@@ -40,21 +40,26 @@ func (s *Share) Bound(next http.Handler) http.Handler {
 	})
 }
 
-type refusalKey struct{}
+type connKey struct{}
 
-// ConnContext is the [http.Server.ConnContext] that [OverLimit] needs.
+// ConnContext is the [http.Server.ConnContext] that [OverLimit] and [Gather] need.
 func ConnContext(ctx context.Context, socket net.Conn) context.Context {
 	if secured, ok := socket.(*tls.Conn); ok {
 		socket = secured.NetConn()
 	}
-	if refusal := RefusalOf(socket); refusal != nil {
-		return context.WithValue(ctx, refusalKey{}, refusal)
-	}
-	return ctx
+	return context.WithValue(ctx, connKey{}, socket)
+}
+
+// connOf returns nil for a request that came through no [Listener].
+func connOf(r *http.Request) *Conn {
+	c, _ := r.Context().Value(connKey{}).(*Conn)
+	return c
 }
 
 // OverLimit is [RefusalOf] the connection that a request came on.
 func OverLimit(r *http.Request) error {
-	refusal, _ := r.Context().Value(refusalKey{}).(error)
-	return refusal
+	if c := connOf(r); c != nil {
+		return c.refusal
+	}
+	return nil
 }

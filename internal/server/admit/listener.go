@@ -56,6 +56,7 @@ type Conn struct {
 	refusal error
 	count   *atomic.Int64
 	closed  sync.Once
+	head    []byte // what [Gather] holds back; nil outside it
 }
 
 // RefusalOf returns what a connection that is over the limit must be told, and nil for any other.
@@ -66,10 +67,18 @@ func RefusalOf(socket net.Conn) error {
 	return nil
 }
 
-// Write gives up on a client that has stopped reading, whose request would otherwise keep its place for ever.
+// Write implements [net.Conn].
 func (c *Conn) Write(p []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(patience + time.Duration(len(p)/slowestReading)*time.Second))
+	if c.head != nil {
+		return c.gather(p)
+	}
+	c.awaitReader(len(p))
 	return c.Conn.Write(p)
+}
+
+// awaitReader gives up on a client that has stopped reading, whose request would otherwise keep its place for ever.
+func (c *Conn) awaitReader(size int) {
+	_ = c.SetWriteDeadline(time.Now().Add(patience + time.Duration(size/slowestReading)*time.Second))
 }
 
 // CloseWrite lets a server end its reply without resetting the connection.

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lakegate/lakegate/internal/catalog"
+	"github.com/lakegate/lakegate/internal/server/admit"
 	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
@@ -48,7 +49,7 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 	}
 	head = append(appendAccess(head, loaded.Access), `,"metadata":`...)
 	if loaded.Braced != nil {
-		reply.Encoded(c.w, http.StatusOK, head, loaded.Braced)
+		admit.Gather(c.r, func() { reply.Encoded(c.w, http.StatusOK, head, loaded.Braced) })
 	} else {
 		reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
 	}
