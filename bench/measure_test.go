@@ -72,21 +72,26 @@ func compare(t *testing.T, sides ...side) []figure {
 
 // warm loads a side until it is steady, and returns a figure with no runs yet.
 func warm(t *testing.T, s side) figure {
-	window, least, clients := *runTime/3, 3, s.clients
-	if s.java { // Its compiler works in bursts, and many clients would starve it.
-		window, least, clients = *runTime, 12, clients[:min(2, len(clients))]
+	f := figure{server: s.name}
+	untilSteady := func(clients []client, window time.Duration, least int) {
+		var rates []float64
+		f.unsteady = true
+		for began := time.Now(); f.unsteady && time.Since(began) < *warmLimit; {
+			r := runFor(t, window, clients)
+			rates, f.errors = append(rates, r.rate()), f.errors+r.errors
+			f.unsteady = len(rates) < least || gaining(rates)
+		}
+		t.Logf("%s: %d clients warmed it at %.0f calls/s", s.name, len(clients), rates)
 	}
-	f := figure{server: s.name, unsteady: true}
-	var rates []float64
-	for began := time.Now(); f.unsteady && time.Since(began) < *warmLimit; {
-		r := runFor(t, window, clients)
-		rates, f.errors = append(rates, r.rate()), f.errors+r.errors
-		f.unsteady = len(rates) < least || gaining(rates)
+	if !s.java {
+		untilSteady(s.clients, *runTime/3, 3)
+		return f
 	}
-	if len(clients) < len(s.clients) {
-		f.errors += runFor(t, window, s.clients).errors
+	// A JVM's compiler works in bursts, and many clients would starve it at first.
+	untilSteady(s.clients[:min(2, len(s.clients))], *runTime, 12)
+	if len(s.clients) > 2 {
+		untilSteady(s.clients, *runTime, 6)
 	}
-	t.Logf("%s: warmed at %.0f calls/s", s.name, rates)
 	return f
 }
 
