@@ -29,7 +29,7 @@ const (
 
 // works are the rows, in the order of the report.
 var works = []work{
-	{"load", "load, 16 clients, native", perSecond, []target{{lakegate, fastestPeer, 15}, {lakegate, bareHandler, 0.7}}},
+	{"load", "load, 16 clients, native", perSecond, []target{{lakegate, reference, 15}, {lakegate, fastestPeer, 15}, {lakegate, bareHandler, 0.7}}},
 	{"commit", "commit, 1 writer, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"commit8", "commit, 8 writers on 8 tables, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"hive-load", "load, 16 clients, on a metastore", perSecond, []target{{lakegateStrict, hiveReference, 15}}},
