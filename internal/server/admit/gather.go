@@ -37,7 +37,7 @@ func Gather(r *http.Request, write func()) {
 func (c *Conn) gather(p []byte) (int, error) {
 	held := c.head
 	if len(held)+len(p) <= cap(held) {
-		c.head = append(held, p...)
+		c.head = append(c.head, p...)
 		return len(p), nil
 	}
 	c.head = nil
