@@ -113,9 +113,6 @@ type Loaded struct {
 	MetadataLocation string // empty for a staged table
 	Metadata         []byte // JSON, shared between callers: never modify it
 	ETag             string // quoted; empty for a staged table
-	// Braced is nil, or Metadata followed by "}" in the same memory. It ends a reply, whose last byte would
-	// otherwise cost a system call and a packet of its own.
-	Braced []byte
 	// Access is set only under a [Delegation]. It is this caller's, and is never cached with the rest.
 	Access *Access
 }

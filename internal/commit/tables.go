@@ -70,7 +70,7 @@ func (c *Catalog) LoadTable(ctx context.Context, id names.ID, snapshots catalog.
 	}
 	loaded := v.loaded()
 	if snapshots == catalog.ReferencedSnapshots {
-		loaded.Metadata, loaded.Braced = v.metadata.(*iceberg.Table).ReferencedJSON(), nil
+		loaded.Metadata = v.metadata.(*iceberg.Table).ReferencedJSON()
 		loaded.ETag = strings.TrimSuffix(v.etag, `"`) + `-refs"`
 	}
 	return loaded, nil

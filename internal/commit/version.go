@@ -23,11 +23,7 @@ func newVersion(location string, m iceberg.Metadata) *version {
 }
 
 func (v *version) loaded() catalog.Loaded {
-	loaded := catalog.Loaded{MetadataLocation: v.location, Metadata: v.metadata.JSON(), ETag: v.etag}
-	if table, ok := v.metadata.(*iceberg.Table); ok {
-		loaded.Braced = table.BracedJSON()
-	}
-	return loaded
+	return catalog.Loaded{MetadataLocation: v.location, Metadata: v.metadata.JSON(), ETag: v.etag}
 }
 
 // key is the same for all names of one object, and for no other in any catalog.

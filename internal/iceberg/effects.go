@@ -109,7 +109,7 @@ func (def TableDefinition) Describes(t *Table) bool {
 	asked := maps.Clone(def.Properties)
 	maps.DeleteFunc(asked, func(key, _ string) bool { return slices.Contains(reservedProperties, key) })
 	schema, spec, order := def.withFreshIDs()
-	return hasSettings(t, def.Location, asked) && schema.sameAs(t.schema) &&
+	return hasSettings(t, def.Location, asked) && schema.sameAs(t.CurrentSchema()) &&
 		bytes.Equal(marshal(spec.Fields), marshal(t.spec.Fields)) && bytes.Equal(marshal(order.Fields), marshal(t.order.Fields))
 }
 

@@ -65,7 +65,7 @@ type assertSchemaID struct {
 }
 
 func (r *assertSchemaID) checkTable(t *Table) error {
-	return unchanged("current schema", r.ID, t.schema.ID)
+	return unchanged("current schema", r.ID, t.schemaID)
 }
 
 type assertLastPartitionID struct {

@@ -19,8 +19,7 @@ const (
 // buffer alive.
 type Table struct {
 	tableState
-	json   []byte
-	braced []byte // json, and one byte more
+	json []byte
 
 	referencedOnce sync.Once
 	referenced     []byte
@@ -38,9 +37,9 @@ type tableState struct {
 	nextRowID          int64
 	currentSnapshotID  int64 // that of the main branch, or noSnapshot
 
-	schema *Schema
-	spec   *partitionSpec
-	order  *sortOrder
+	schemaID int32
+	spec     *partitionSpec
+	order    *sortOrder
 
 	properties     properties
 	propertiesJSON []byte
@@ -61,9 +60,6 @@ type tableState struct {
 // JSON implements [Metadata].
 func (t *Table) JSON() []byte { return t.json }
 
-// BracedJSON is JSON followed by one more "}", in the same memory.
-func (t *Table) BracedJSON() []byte { return t.braced }
-
 // UUID implements [Metadata].
 func (t *Table) UUID() string { return t.uuid }
 
@@ -73,14 +69,17 @@ func (t *Table) Location() string { return t.location }
 // Properties implements [Metadata].
 func (t *Table) Properties() map[string]string { return t.properties }
 
-// CurrentSchema implements [Metadata].
-func (t *Table) CurrentSchema() *Schema { return t.schema }
+// CurrentSchema implements [Metadata]. It decodes the schema at each call: few commits need it, and
+// kept decoded it would be most of what the collector has to trace in a cache of tables.
+func (t *Table) CurrentSchema() *Schema {
+	e, _ := find(t.schemas, t.schemaID)
+	return unmarshal[Schema](e.json)
+}
 
 // Footprint implements [Metadata]. It allows for ReferencedJSON, called or not.
 func (t *Table) Footprint() int {
 	const fixed, perEntry, perDecodedEntry = 1024, 40, 256
-	size := fixed + cap(t.json) + len(t.propertiesJSON) + len(t.unknown) +
-		t.properties.footprint() + fieldsFootprint(t.schema.Fields) +
+	size := fixed + cap(t.json) + len(t.propertiesJSON) + len(t.unknown) + t.properties.footprint() +
 		perEntry*(len(t.schemas)+len(t.snapshots)+len(t.statistics)+len(t.partitionStatistics)+len(t.snapshotLog)) +
 		perDecodedEntry*(len(t.specs)+len(t.orders)+len(t.keys)+len(t.refs)+len(t.metadataLog))
 	if unreferenced := len(t.snapshots) - len(t.refs); unreferenced > 0 {

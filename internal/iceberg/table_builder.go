@@ -48,8 +48,8 @@ func newTableBuilder(base *tableState) *tableBuilder {
 		addedAt:             map[int64]int64{},
 	}
 	b.next.snapshotLog, b.next.metadataLog = cloneWithRoom(base.snapshotLog), cloneWithRoom(base.metadataLog)
-	if base.schema != nil {
-		b.schemaID, b.specID, b.orderID = base.schema.ID, base.spec.ID, *base.order.ID
+	if base.spec != nil {
+		b.schemaID, b.specID, b.orderID = base.schemaID, base.spec.ID, *base.order.ID
 	}
 	return b
 }
@@ -84,7 +84,7 @@ func (b *tableBuilder) build(baseLocation string, now time.Time) (*Table, error)
 	}
 	b.endEdits()
 	if b.layoutChanged {
-		if err := s.setLayout(b.schemaID, b.specID, b.orderID); err != nil {
+		if err := s.setLayout(b.schemaID, b.specID, b.orderID, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -260,21 +260,38 @@ func TestATableKeepsNoOlderBufferAlive(t *testing.T) {
 	}
 }
 
+func liveHeap() (stats runtime.MemStats) {
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return stats
+}
+
 func TestFootprintIsNearTheHeapUsed(t *testing.T) {
-	heap := func() int {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
+	for _, shape := range []struct{ tables, snapshots int }{{1, 2_000}, {500, 1}} {
+		data, tables := string(icebergtest.TableJSON(location, 50, shape.snapshots)), make([]*iceberg.Table, shape.tables)
+		before := liveHeap().HeapAlloc
+		for i := range tables {
+			tables[i] = parse(t, data)
+			tables[i].ReferencedJSON()
+		}
+		used := int(liveHeap().HeapAlloc-before) / len(tables)
+		if got := tables[0].Footprint(); got < used*3/4 || got > used*3/2 {
+			t.Errorf("with %d snapshots Footprint is %d, and the heap grew by %d", shape.snapshots, got, used)
+		}
+		runtime.KeepAlive(data)
 	}
-	data := string(icebergtest.TableJSON(location, 50, 2_000))
-	before := heap()
-	table := parse(t, data)
-	table.ReferencedJSON()
-	used := heap() - before
-	if got := table.Footprint(); got < used*3/4 || got > used*3/2 {
-		t.Errorf("Footprint is %d, and the heap grew by %d", got, used)
+}
+
+// The collector's work on a full cache follows the number of objects in it.
+func TestATableKeepsNoObjectForEachColumn(t *testing.T) {
+	data, tables := string(icebergtest.TableJSON(location, 500, 1)), make([]*iceberg.Table, 100)
+	before := liveHeap().HeapObjects
+	for i := range tables {
+		tables[i] = parse(t, data)
 	}
-	runtime.KeepAlive(data)
+	if each := int(liveHeap().HeapObjects-before) / len(tables); each > 50 {
+		t.Errorf("a table of 500 columns keeps %d objects", each)
+	}
+	runtime.KeepAlive(tables)
 }

@@ -6,8 +6,8 @@ import "cmp"
 // parsed table and a changed one must meet them.
 
 // setLayout chooses the current schema, spec and order, and checks that they
-// fit together.
-func (s *tableState) setLayout(schemaID, specID, orderID int32) error {
+// fit together. decoded is that schema if the caller has it at hand, or else nil.
+func (s *tableState) setLayout(schemaID, specID, orderID int32, decoded *Schema) error {
 	schema, ok := find(s.schemas, schemaID)
 	if !ok {
 		return invalid("current-schema-id: the table has no schema %d", schemaID)
@@ -20,12 +20,12 @@ func (s *tableState) setLayout(schemaID, specID, orderID int32) error {
 	if !ok {
 		return invalid("default-sort-order-id: the table has no sort order %d", orderID)
 	}
-	if s.schema == nil || s.schema.ID != schemaID {
-		s.schema = unmarshal[Schema](schema.json)
-	}
-	s.spec, s.order = spec.value, order.value
+	s.schemaID, s.spec, s.order = schemaID, spec.value, order.value
 
-	c, err := s.schema.columns()
+	if decoded == nil {
+		decoded = unmarshal[Schema](schema.json)
+	}
+	c, err := decoded.columns()
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ func (s *tableState) encode() *Table {
 	t := &Table{tableState: *s}
 	var schema, specFields []byte // format 1 repeats the current ones
 	if t.format == 1 {
-		current, _ := find(t.schemas, t.schema.ID)
+		current, _ := find(t.schemas, t.schemaID)
 		schema, specFields = current.json, marshal(t.spec.Fields)
 	}
 	w := make(writer, 0, t.encodedSize()+len(schema)+len(specFields))
@@ -31,7 +31,7 @@ func (s *tableState) encode() *Table {
 	if t.format == 1 {
 		w.raw(`,"schema":`, schema)
 	}
-	w.number(`,"current-schema-id":`, int64(t.schema.ID))
+	w.number(`,"current-schema-id":`, int64(t.schemaID))
 	writeList(&w, `,"schemas":[`, t.schemas, ']')
 	if t.format == 1 {
 		w.raw(`,"partition-spec":`, specFields)
@@ -62,8 +62,8 @@ func (s *tableState) encode() *Table {
 	if t.unknown != nil {
 		w.raw(",", t.unknown[1:len(t.unknown)-1])
 	}
-	w.raw("}}", nil)
-	t.json, t.braced = slices.Clip(w[:len(w)-1]), slices.Clip(w)
+	w.raw("}", nil)
+	t.json = slices.Clip(w)
 	return t
 }
 

@@ -63,7 +63,7 @@ func (u *setCurrentSchema) applyToTable(b *tableBuilder) error {
 	if !b.schemas.has(id) {
 		return invalid("Cannot set current schema to unknown schema: %d", id)
 	}
-	b.schemaID, b.next.schema, b.columns, b.layoutChanged = id, nil, nil, true
+	b.schemaID, b.columns, b.layoutChanged = id, nil, true
 	return nil
 }
 
@@ -71,14 +71,11 @@ func (b *tableBuilder) currentColumns() (_ *columns, err error) {
 	if b.columns != nil {
 		return b.columns, nil
 	}
-	if b.next.schema == nil {
-		e, ok := b.schemas.get(b.schemaID)
-		if !ok {
-			return nil, invalid("the table has no schema yet")
-		}
-		b.next.schema = unmarshal[Schema](e.json)
+	e, ok := b.schemas.get(b.schemaID)
+	if !ok {
+		return nil, invalid("the table has no schema yet")
 	}
-	b.columns, err = b.next.schema.columns()
+	b.columns, err = unmarshal[Schema](e.json).columns()
 	return b.columns, err
 }
 

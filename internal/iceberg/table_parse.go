@@ -135,14 +135,14 @@ func (f *tableJSON) state() (*tableState, error) {
 	if f.Unknown != nil {
 		s.unknown = marshal(f.Unknown)
 	}
-	s.schema = first(f.Schemas, func(s *Schema) bool { return s.ID == *f.CurrentSchemaID })
+	current := first(f.Schemas, func(s *Schema) bool { return s.ID == *f.CurrentSchemaID })
 	return s, cmp.Or(
 		checkUnique("schemas", s.schemas, schemaEntry.id),
 		checkUnique("partition-specs", s.specs, specEntry.id),
 		checkUnique("sort-orders", s.orders, orderEntry.id),
 		checkUnique("snapshots", s.snapshots, snapshotEntry.id),
 		checkUnique("encryption-keys", s.keys, keyEntry.id),
-		s.setLayout(*f.CurrentSchemaID, *f.DefaultSpecID, *f.DefaultOrderID),
+		s.setLayout(*f.CurrentSchemaID, *f.DefaultSpecID, *f.DefaultOrderID, current),
 		f.checkSequenceNumbers(), f.setRefs(s), s.checkLogs(),
 	)
 }

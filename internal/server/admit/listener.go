@@ -56,7 +56,7 @@ type Conn struct {
 	refusal error
 	count   *atomic.Int64
 	closed  sync.Once
-	head    []byte // what [Gather] holds back; nil outside it
+	held    *gathered // nil outside [Gather]
 }
 
 // RefusalOf returns what a connection that is over the limit must be told, and nil for any other.
@@ -69,8 +69,9 @@ func RefusalOf(socket net.Conn) error {
 
 // Write implements [net.Conn].
 func (c *Conn) Write(p []byte) (int, error) {
-	if c.head != nil {
-		return c.gather(p)
+	if c.held != nil {
+		c.held.add(p)
+		return len(p), nil
 	}
 	c.awaitReader(len(p))
 	return c.Conn.Write(p)

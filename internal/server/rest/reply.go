@@ -11,6 +11,8 @@ import (
 	"github.com/lakegate/lakegate/internal/server/reply"
 )
 
+var closingBrace = []byte("}")
+
 // reply sends v with a 200.
 func (c *call) reply(v any) error {
 	reply.JSON(c.w, http.StatusOK, v)
@@ -48,11 +50,7 @@ func (c *call) replyLoaded(loaded catalog.Loaded, err error) error {
 		head = append(head, ',')
 	}
 	head = append(appendAccess(head, loaded.Access), `,"metadata":`...)
-	if loaded.Braced != nil {
-		admit.Gather(c.r, func() { reply.Encoded(c.w, http.StatusOK, head, loaded.Braced) })
-	} else {
-		reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, []byte("}"))
-	}
+	admit.Gather(c.w, c.r, loaded.Metadata, func() { reply.Encoded(c.w, http.StatusOK, head, loaded.Metadata, closingBrace) })
 	return nil
 }
 

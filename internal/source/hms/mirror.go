@@ -56,10 +56,10 @@ const hiveHandler = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler"
 // mirror returns t as it should be after the swap, with its folder at location.
 // It leaves the fields and parameters that are not Iceberg's.
 func mirror(t hive.Table, swap commit.Swap, location string) hive.Table {
-	params := parameters(t.Parameters())
+	params, schema := parameters(t.Parameters()), swap.Metadata.CurrentSchema()
 	params.copyProperties(swap.Base, swap.Metadata)
 	params.describe(paramUUID, swap.Metadata.UUID())
-	params.describe("current-schema", string(swap.Metadata.CurrentSchema().JSON()))
+	params.describe("current-schema", string(schema.JSON()))
 	params[paramLocation] = swap.Next
 	if swap.Prev.Exists() {
 		params[paramPrevious] = swap.Prev.Location
@@ -81,7 +81,7 @@ func mirror(t hive.Table, swap commit.Swap, location string) hive.Table {
 			t = t.WithViewText(sql)
 		}
 	}
-	columns := columnsOf(swap.Metadata.CurrentSchema(), t.Storage().Columns())
+	columns := columnsOf(schema, t.Storage().Columns())
 	return t.WithParameters(params).WithStorage(hive.NewStorage(format).WithColumns(columns).WithLocation(location))
 }
 
