@@ -108,7 +108,7 @@ func (c *contest) native(t *testing.T) {
 			catalogs = append(slices.Clone(catalogs), newNessie(t))
 		}
 		sides, tables := c.loads(t, catalogs)
-		return compare(t, slices.Insert(sides, 1, bareLoads(t, catalogs[0].get(t, tables[0].path)))...)
+		return compare(t, slices.Insert(sides, 1, bareLoads(t, catalogs[0].get(t, tables[0].path), readers))...)
 	})
 	// Nessie refuses to remove a snapshot.
 	c.row(t, "commit", func(t *testing.T) []figure { return c.commits(t, withSeaweed(t), 1) })
@@ -128,8 +128,8 @@ func (c *contest) native(t *testing.T) {
 	})
 }
 
-func newNative(t *testing.T) *restCatalog {
-	return newCatalog(t, lakegate, rig.Lakegate(t, ""), "/v1/lake", "bench", false)
+func newNative(t *testing.T, flags ...string) *restCatalog {
+	return newCatalog(t, lakegate, rig.Lakegate(t, "", flags...), "/v1/lake", "bench", false)
 }
 
 func newNessie(t *testing.T) *restCatalog {
@@ -138,15 +138,15 @@ func newNessie(t *testing.T) *restCatalog {
 	return newCatalog(t, nessie, server, "/iceberg/v1/main", "bench", true)
 }
 
-// bareLoads loads from a process that does nothing but send body.
-func bareLoads(t *testing.T, body []byte) side {
+// bareLoads has clients load from a process that does nothing but send body.
+func bareLoads(t *testing.T, body []byte, clients int) side {
 	program, file := filepath.Join(t.TempDir(), "bare"), filepath.Join(t.TempDir(), "body.json")
 	if out, err := exec.Command("go", "build", "-o", program, "./bare").CombinedOutput(); err != nil {
 		t.Fatalf("build the bare handler: %v\n%s", err, out)
 	}
 	must(t, os.WriteFile(file, body, 0o600))
 	bare := &restCatalog{Server: rig.Executable(t, program, file), name: bareHandler}
-	return bare.loads(t, &table{path: "/"}, readers)
+	return bare.loads(t, &table{path: "/"}, clients)
 }
 
 func (c *contest) metastore(t *testing.T) {

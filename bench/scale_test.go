@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lakegate/lakegate/internal/iceberg/icebergtest"
+	"github.com/lakegate/lakegate/interop/rig"
 )
 
 var mostTables = flag.Int("tables", 100_000, "the larger number of tables")
@@ -42,32 +43,36 @@ func TestScale(t *testing.T) {
 		}
 	}
 	row("snapshots", g.snapshots, 100, 1_000, 10_000)
-	row("connections", g.connections, 100, 1_000)
+	if selected.hasAny("connections") {
+		t.Run("connections", g.connections)
+	}
 	row("tables", g.tables, *mostTables/10, *mostTables)
 	fmt.Printf("\n%s\n", g.table())
 }
 
-func (g *growth) add(work string, size int, c *restCatalog, seconds float64) {
+func (g *growth) add(work string, size int, server *rig.Server, seconds float64) {
 	if g.points[work] == nil {
 		g.works = append(g.works, work)
 	}
-	g.points[work] = append(g.points[work], point{size: size, time: 1e3 * seconds, memory: float64(c.PeakMemory()) / 1e6})
+	g.points[work] = append(g.points[work], point{size: size, time: 1e3 * seconds, memory: float64(server.PeakMemory()) / 1e6})
 }
 
-// secondsPerCall is the inverse of a side's rate.
-func secondsPerCall(t *testing.T, s side) float64 {
-	f := compare(t, s)[0]
-	if f.errors > 0 {
-		t.Errorf("%d errors", f.errors)
+// secondsPerCall gives the inverse of each side's rate.
+func secondsPerCall(t *testing.T, sides ...side) (seconds []float64) {
+	for _, f := range compare(t, sides...) {
+		if f.errors > 0 {
+			t.Errorf("%s: %d errors", f.server, f.errors)
+		}
+		seconds = append(seconds, 1/f.median())
 	}
-	return 1 / f.median()
+	return seconds
 }
 
 func (g *growth) snapshots(t *testing.T, n int) {
 	c := newNative(t)
 	tbl := c.register(t, n)
-	g.add("snapshots: a load, with 16 clients", n, c, secondsPerCall(t, c.loads(t, tbl, readers)))
-	g.add("snapshots: a commit", n, c, secondsPerCall(t, c.commits(t, tbl)))
+	g.add("snapshots: a load, with 16 clients", n, c.Server, secondsPerCall(t, c.loads(t, tbl, readers))[0])
+	g.add("snapshots: a commit", n, c.Server, secondsPerCall(t, c.commits(t, tbl))[0])
 	if !c.holds(t, tbl) {
 		t.Error("the table does not hold what was committed")
 	}
@@ -83,13 +88,24 @@ func (c *restCatalog) register(t *testing.T, n int) *table {
 	return &table{path: c.namespace + "/tables/history", oldest: 1, head: int64(n)}
 }
 
-func (g *growth) connections(t *testing.T, n int) {
-	c := newNative(t)
-	g.add("connections: a load on each", n, c, float64(n)*secondsPerCall(t, c.loads(t, c.newTable(t), n)))
+// connections has all its sizes take turns: the machine drifts by more than they differ.
+func (g *growth) connections(t *testing.T) {
+	var sides []side
+	for _, n := range []int{100, 1_000} {
+		c := newNative(t)
+		tbl := c.newTable(t)
+		sides = append(sides, c.loads(t, tbl, n), bareLoads(t, c.get(t, tbl.path), n))
+	}
+	for i, seconds := range secondsPerCall(t, sides...) {
+		s, n := sides[i], len(sides[i].clients)
+		g.add("connections: a load on each, "+s.name, n, s.server, float64(n)*seconds)
+	}
 }
 
 func (g *growth) tables(t *testing.T, n int) {
-	c, schema := newNative(t), schemaJSON(t)
+	config, schema := filepath.Join(t.TempDir(), "lakegate.yaml"), schemaJSON(t)
+	must(t, os.WriteFile(config, []byte("cache: {max_size: 2GiB}"), 0o666)) // room for every table, or the sizes would differ in their hits
+	c := newNative(t, "--config", config)
 	tables := c.namespace + "/tables"
 	create := func(i int) []byte {
 		return httpRequest(http.MethodPost, tables, createJSON(fmt.Sprint("t", i), schema))
@@ -97,11 +113,20 @@ func (g *growth) tables(t *testing.T, n int) {
 	load := func(i int) []byte { return httpRequest(http.MethodGet, fmt.Sprint(tables, "/t", i), "") }
 	list := func(int) []byte { return httpRequest(http.MethodGet, tables, "") }
 
-	g.add("tables: create all", n, c, c.callEach(t, n, create))
-	g.add("tables: start", n, c, median(repeat(func() float64 { return c.restart(t).Seconds() })))
-	g.add("tables: list all", n, c, median(repeat(func() float64 { return c.callEach(t, 1, list) })))
-	g.add("tables: load all, cold", n, c, c.callEach(t, n, load))
-	g.add("tables: load all, again", n, c, c.callEach(t, n, load))
+	g.add("tables: create all", n, c.Server, c.callEach(t, n, create))
+	g.add("tables: start", n, c.Server, median(repeat(func() float64 { return c.restart(t).Seconds() })))
+	g.add("tables: list all", n, c.Server, median(repeat(func() float64 { return c.callEach(t, 1, list) })))
+	loadAll := func() float64 { return c.callEach(t, n, load) }
+	g.add("tables: load all, after a start", n, c.Server, median(repeat(func() float64 {
+		c.restart(t)
+		return loadAll()
+	})))
+	g.add("tables: load all, again", n, c.Server, median(repeat(loadAll)))
+
+	must(t, os.WriteFile(config, []byte("{}"), 0o666))
+	c.restart(t)
+	loadAll()
+	g.add("tables: load all, again, with the default cache", n, c.Server, median(repeat(loadAll)))
 }
 
 // callEach shares n requests among 16 clients, and returns the seconds that they take.
