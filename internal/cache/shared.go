@@ -2,7 +2,10 @@ package cache
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"runtime"
+	"runtime/debug"
 	"sync"
 )
 
@@ -22,10 +25,31 @@ type flight[V any] struct {
 	done  chan struct{}
 	value V
 	err   error
+	bug   *panicked
 }
 
+// run keeps a panic for the callers, who can recover from it where this goroutine could not.
+func (f *flight[V]) run() {
+	defer func() {
+		if value := recover(); value != nil {
+			f.bug = &panicked{value, debug.Stack()}
+		}
+	}()
+	f.value, f.err = f.read()
+}
+
+// panicked is a panic in another goroutine. Its stack is for the log alone.
+type panicked struct {
+	value any
+	stack []byte
+}
+
+func (p *panicked) Error() string { return fmt.Sprint(p.value) }
+
+func (p *panicked) LogValue() slog.Value { return slog.StringValue(p.Error() + "\n" + string(p.stack)) }
+
 // Do returns the result of a read of key that began after Do was called.
-// Every read given for one key must be equivalent, and must end by itself.
+// Every read given for one key must be equivalent, and must end by itself. If it panics, so does Do.
 func (s *Shared[V]) Do(ctx context.Context, key string, read func(context.Context) (V, error)) (V, error) {
 	f := s.join(ctx, key, read)
 	if f == nil {
@@ -37,6 +61,9 @@ func (s *Shared[V]) Do(ctx context.Context, key string, read func(context.Contex
 	}
 	select {
 	case <-f.done:
+		if f.bug != nil {
+			panic(f.bug)
+		}
 		return f.value, f.err
 	case <-ctx.Done():
 		var none V
@@ -81,7 +108,7 @@ func (s *Shared[V]) startNext(key string) {
 	}
 	s.next[key] = nil
 	go func() {
-		f.value, f.err = f.read()
+		f.run()
 		s.startNext(key)
 		close(f.done)
 	}()

@@ -3,7 +3,10 @@ package cache
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -109,3 +112,31 @@ func TestReadyCallersShareAReadThatNeverBlocks(t *testing.T) {
 		t.Error("every caller read for itself")
 	}
 }
+
+func TestAPanicInASharedReadReachesItsCallersAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s Shared[int64]
+		source := &gatedSource{gate: make(chan struct{})}
+		ask(t.Context(), &s, "k", source)
+		caught := make(chan any, 2)
+		for range cap(caught) {
+			go func() {
+				defer func() { caught <- recover() }()
+				_, _ = s.Do(t.Context(), "k", buggyRead)
+			}()
+		}
+		synctest.Wait()
+		close(source.gate)
+		for range cap(caught) {
+			p := <-caught
+			if logged := slog.AnyValue(p).Resolve().String(); fmt.Sprint(p) != "a bug" || !strings.Contains(logged, "buggyRead") {
+				t.Errorf("a caller recovered %q, which is logged as %q", p, logged)
+			}
+		}
+		if got := <-ask(t.Context(), &s, "k", source); got != (answer{read: 2}) {
+			t.Errorf("the next caller got %v", got)
+		}
+	})
+}
+
+func buggyRead(context.Context) (int64, error) { panic("a bug") }
