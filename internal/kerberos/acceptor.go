@@ -16,6 +16,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/iana/flags"
 	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
 	"github.com/jcmturner/gokrb5/v8/iana/msgtype"
+	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/types"
 
@@ -80,7 +81,7 @@ func (a *Acceptor) open(request *messages.APReq) error {
 	if err != nil {
 		return err
 	}
-	if decode(func() error { return ticket.DecryptEncPart(keys, nil) }) != nil {
+	if !decrypt(ticket, keys) {
 		advice := "the keytab is stale, or the ticket is not the KDC's"
 		if ticket.EncPart.KVNO < int(newest) {
 			advice = "the ticket is older than the keytab: run kinit"
@@ -92,6 +93,16 @@ func (a *Acceptor) open(request *messages.APReq) error {
 		return errors.New("the authenticator was not made with the ticket's key")
 	}
 	return nil
+}
+
+// decrypt takes a key of any version, as Java does: a keytab that was made from a password has only a guess for that.
+func decrypt(ticket *messages.Ticket, keys *keytab.Keytab) (ok bool) {
+	for _, e := range keys.Entries {
+		if e.Key.KeyType == ticket.EncPart.EType && decode(func() error { return ticket.Decrypt(e.Key) }) == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *Acceptor) check(request *messages.APReq, owner principal) error {

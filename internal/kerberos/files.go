@@ -50,8 +50,8 @@ func readFile(what, path string, parse func([]byte) error) error {
 	return nil
 }
 
-// unusedSetting has a value that is common, and that gokrb5 refuses: "fallback".
-var unusedSetting = regexp.MustCompile(`(?m)^\s*dns_canonicalize_hostname\s*=.*$`)
+// unusedSetting matches those that gokrb5 cannot read: the common value "fallback", and a block inside a realm's.
+var unusedSetting = regexp.MustCompile(`(?m)^\s*(dns_canonicalize_hostname\s*=|auth_to_local_names\s*=\s*\{[^}]*\}).*$`)
 
 // readConfig reads the first of a list of files that exists.
 func readConfig(list string) (conf *config.Config, _ error) {

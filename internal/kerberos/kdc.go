@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
 	"github.com/jcmturner/gokrb5/v8/messages"
 )
 
@@ -41,15 +42,17 @@ func (k kdcs) ask(ctx context.Context, realm string, request interface{ Marshal(
 	for _, network := range []string{"tcp", "udp"} {
 		for _, address := range addresses {
 			reply, err := roundTrip(ctx, network, address, out)
-			if err != nil {
-				failures = append(failures, fmt.Sprintf("%s over %s: %v", address, network, err))
-				continue
-			}
 			var refusal messages.KRBError
-			if decode(func() error { return refusal.Unmarshal(reply) }) == nil {
+			switch {
+			case err != nil:
+			case decode(func() error { return refusal.Unmarshal(reply) }) != nil:
+				return reply, nil
+			case refusal.ErrorCode != errorcode.KDC_ERR_SVC_UNAVAILABLE:
 				return nil, refusal
+			default: // such as one that has lost its directory, which the next may have
+				err = refusal
 			}
-			return reply, nil
+			failures = append(failures, fmt.Sprintf("%s over %s: %v", address, network, err))
 		}
 	}
 	return nil, fmt.Errorf("the KDC of %s is unreachable: %s", realm, strings.Join(failures, "; "))

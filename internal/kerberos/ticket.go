@@ -80,6 +80,7 @@ func (k kdcs) logIn(ctx context.Context, client principal, path string) (*Ticket
 	if err := decode(func() error { return reply.Unmarshal(answer) }); err != nil {
 		return nil, fmt.Errorf("cannot read the KDC's reply: %w", err)
 	}
+	reply.EncPart.KVNO = 0 // or gokrb5 would not try the right key under a wrong version
 	own := credentials.NewFromPrincipalName(client.name, client.realm).WithKeytab(keys)
 	if decode(func() error { _, err := reply.DecryptEncPart(own); return err }) != nil {
 		return nil, stale
