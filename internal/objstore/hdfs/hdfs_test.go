@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	gohdfs "github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -41,23 +42,41 @@ func TestSettingsTellNamesAndAddresses(t *testing.T) {
 	}
 }
 
-func TestMistakesInSettings(t *testing.T) {
-	site := func(key, value string) string {
-		return "<configuration><property><name>" + key + "</name><value>\n" + value + "\n</value></property></configuration>"
+func site(key, value string) string {
+	return "<configuration><property><name>" + key + "</name><value>\n" + value + "\n</value></property></configuration>"
+}
+
+// load reads a folder whose core-site.xml has the content, or is missing if that is empty.
+func load(t *testing.T, content string) (Settings, error) {
+	t.Helper()
+	dir := t.TempDir()
+	if content != "" {
+		if err := os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
+	return LoadSettings(dir)
+}
+
+func TestDataNeedsTheFirstProtectionOfAList(t *testing.T) {
+	for list, want := range map[string]string{
+		"": "", "privacy": "privacy", "authentication,privacy": "authentication", "Privacy , integrity": "privacy",
+	} {
+		settings, err := load(t, site("dfs.data.transfer.protection", list))
+		if got := gohdfs.ClientOptionsFromConf(settings.conf).DataTransferProtection; got != want {
+			t.Errorf("%q: got %q, %v; want %q", list, got, err, want)
+		}
+	}
+}
+
+func TestMistakesInSettings(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                "neither core-site.xml",
 		"<configuration>": "XML syntax error",
 		site("hadoop.security.authentication", "Kerberos"): "no kerberos section",
 		site("fs.permissions.umask-mode", "u=rwx"):         "want an octal number",
 	} {
-		dir := t.TempDir()
-		if content != "" {
-			if err := os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte(content), 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-		settings, err := LoadSettings(dir)
+		settings, err := load(t, content)
 		if err == nil {
 			_, err = New(Options{Authority: "nn", Settings: settings})
 		}

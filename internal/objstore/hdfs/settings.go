@@ -35,6 +35,10 @@ func LoadSettings(dir string) (Settings, error) {
 	for key, value := range conf {
 		s.conf[strings.TrimSpace(key)] = strings.TrimSpace(value)
 	}
+	// Of a list, the library demands the strongest, but takes the data node's first. Hadoop takes the first too.
+	const protection = "dfs.data.transfer.protection"
+	first, _, _ := strings.Cut(s.conf[protection], ",")
+	s.conf[protection] = strings.TrimSpace(first)
 	return s, nil
 }
 

@@ -109,7 +109,7 @@ func (s *session) publish(draft, key string, overwrite bool) error {
 	return err
 }
 
-// writeFile writes a new file, which every data node has synced on return.
+// writeFile writes a new file, whose last block every data node has synced on return. Few have another.
 func (s *session) writeFile(ctx context.Context, key string, data []byte) error {
 	file, err := s.createFile(ctx, key)
 	if err != nil {
