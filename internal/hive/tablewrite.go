@@ -42,7 +42,11 @@ func (c Call) AsTableWrite() (TableWrite, bool) {
 func (w TableWrite) InDefaultCatalog() bool {
 	const tableCatalog = 17
 	prefix, _ := SplitCatalog(w.Method.Args.Names(w.Args)[0].Database)
-	for _, catalog := range []string{strings.Trim(prefix, "@#"), wire.Struct(w.Table).Text(tableCatalog)} {
+	catalogs := []string{strings.Trim(prefix, "@#"), wire.Struct(w.Table).Text(tableCatalog)}
+	if w.Method.name == "alter_table_req" { // whose table need not repeat it
+		catalogs = append(catalogs, wire.Get[wire.Struct](w.Args, 1).Text(1))
+	}
+	for _, catalog := range catalogs {
 		if catalog != "" && !strings.EqualFold(catalog, "hive") {
 			return false
 		}
