@@ -113,7 +113,7 @@ func faultReply(t hive.FaultType, message string) (wire.Kind, wire.Encoded, bool
 // triggers are words that Java's clients look for in a MetaException: on the
 // first they send a write again, and on the others they delete a commit's files.
 var triggers = strings.NewReplacer(
-	"TTransport", "Thrift transport ", "TProtocol", "Thrift protocol ", "JDO", "database ",
+	"TTransport", "Thrift transport ", "TProtocol", "Thrift protocol ", "JDO", "database ", "IOException", "I/O error",
 	"The table has been modified", "the condition failed", "Table/View 'HIVE_LOCKS' does not exist", "there is no table of locks")
 
 // failure words an error as the method's clients expect it. None reads as an absence unless the server said so.

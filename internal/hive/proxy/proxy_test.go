@@ -131,9 +131,9 @@ func TestAnOutageIsNoAbsenceAndMakesNoClientResend(t *testing.T) {
 	f.want("get_database", texts("db"), "MetaException: lakegate: Hive Metastore is unavailable")
 	f.want("lock", nil, "fault 6: lakegate: Hive Metastore is unavailable")
 
-	f = newFixture(t, names.RuleOptions{}, errs.Forbidden.Errorf("TTransportException, TProtocolException JDOUserException, The table has been modified"))
+	f = newFixture(t, names.RuleOptions{}, errs.Forbidden.Errorf("TTransportException, TProtocolException JDOUserException, IOException, The table has been modified"))
 	got := describe(f.call("drop_table", texts("db", "t")))
-	if !strings.HasPrefix(got, "MetaException") || regexp.MustCompile("TTransport|TProtocol|JDO|has been modified").MatchString(got) {
+	if !strings.HasPrefix(got, "MetaException") || regexp.MustCompile("TTransport|TProtocol|JDO|IOException|has been modified").MatchString(got) {
 		t.Errorf("got %s", got)
 	}
 }
