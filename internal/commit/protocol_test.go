@@ -60,6 +60,16 @@ func TestALostRaceIsAppliedAgainWhileItsRequirementsHold(t *testing.T) {
 	}
 }
 
+func TestADuplicateIsKnownThoughItExpiredASnapshotOfItsOwn(t *testing.T) {
+	g := newGateway(t)
+	must(t, g.commit(icebergtest.TransactionJSON()))
+	first := g.load()
+	must(t, g.commit(icebergtest.TransactionJSON()))
+	if again := g.load(); again != first {
+		t.Errorf("the duplicate changed %s into %s", first, again)
+	}
+}
+
 func TestEndlessRacesEndInAConflict(t *testing.T) {
 	g := newGateway(t)
 	g.store.intercept = func(context.Context, func() commit.Outcome) commit.Outcome {

@@ -111,11 +111,20 @@ func (s *snapshot) mark() SnapshotMark {
 	return SnapshotMark{ID: s.ID, Manifests: s.Manifests}
 }
 
-// Snapshots returns the snapshots that c adds.
+// Snapshots returns the snapshots that c adds and leaves, or nil. A transaction
+// that appends and then expires can remove one of its own, which no table ever shows.
 func (c TableChange) Snapshots() (marks []SnapshotMark) {
-	for _, u := range c.Updates {
-		if add, ok := u.tableUpdater.(*addSnapshot); ok {
-			marks = append(marks, add.Snapshot.mark())
+	removed := map[int64]bool{} // by the updates that follow
+	for _, u := range slices.Backward(c.Updates) {
+		switch u := u.tableUpdater.(type) {
+		case *removeSnapshots:
+			for _, id := range u.IDs {
+				removed[id] = true
+			}
+		case *addSnapshot:
+			if !removed[u.Snapshot.ID] {
+				marks = append(marks, u.Snapshot.mark())
+			}
 		}
 	}
 	return marks

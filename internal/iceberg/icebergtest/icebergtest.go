@@ -51,6 +51,12 @@ func AppendJSONAt(at time.Time, parent, id, sequence int64, removeIDs ...int64) 
 	return body.String() + "]}"
 }
 
+// TransactionJSON returns the body of a commit that appends the snapshots 1 and 2 to an empty table, and expires the first.
+func TransactionJSON() string {
+	return strings.TrimSuffix(AppendJSON(0, 1, 1), "]}") + "," + appendUpdates(epochMS+2, 1, 2, 2) +
+		`,{"action":"remove-snapshots","snapshot-ids":[1]}]}`
+}
+
 func appendUpdates(atMS, parent, id, sequence int64) string {
 	return fmt.Sprintf(`{"action":"add-snapshot","snapshot":%s},`+
 		`{"action":"set-snapshot-ref","ref-name":"main","type":"branch","snapshot-id":%d}`, snapshotJSON(atMS, parent, id, sequence), id)

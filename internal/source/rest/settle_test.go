@@ -213,6 +213,16 @@ func TestARefusalWaitsForTheCheckForADuplicate(t *testing.T) {
 	})
 }
 
+func TestACommitIsKnownThoughItExpiredASnapshotOfItsOwn(t *testing.T) {
+	run(t, func(f *fixture) {
+		transaction := change(table, icebergtest.TransactionJSON())
+		f.inject(writes, 1, after(hangUp))
+		f.ok(commitTo(f.ctx, f.gate, transaction))
+		f.inject(writes, 1, typed(http.StatusConflict, "CommitFailedException", "Requirement failed"))
+		f.ok(commitTo(f.ctx, f.gate, transaction))
+	})
+}
+
 func TestAWriteThatNeverLeftIsNoDoubt(t *testing.T) {
 	run(t, func(f *fixture) {
 		down := false
