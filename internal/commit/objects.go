@@ -64,7 +64,8 @@ func (c *Catalog) Register(ctx context.Context, kind catalog.Kind, id names.ID, 
 			c.slot(id).forget()
 			return stay(v), nil // a swap that changes nothing could never be seen to land
 		case err == nil:
-			return step{next: v}, nil
+			replaced, _ := c.open(ctx, kind, id, prev) // to overwrite is also how a broken table is mended
+			return step{replaced: replaced, next: v}, nil
 		case errs.Is(err, errs.NotFound), errs.Is(err, errs.TooLarge):
 			return step{}, errs.Invalid.Errorf("metadata-location: %w", err)
 		default:

@@ -26,6 +26,7 @@ type edit struct {
 // A step leads from one version to the next.
 type step struct {
 	base      *version // what next was built on, if anything
+	replaced  *version // what next overwrites without being built on it, if that can be read
 	next      *version
 	snapshots []iceberg.SnapshotMark // that next adds
 	unique    bool                   // next lies in a fresh folder of our choosing
@@ -138,8 +139,8 @@ func (c *Catalog) planOne(ctx context.Context, e edit) (Swap, step, error) {
 		ID: e.id, Kind: e.kind, Prev: prev, Next: s.next.location, Written: s.unwritten,
 		UUID: s.next.metadata.UUID(), Snapshots: s.snapshots, Metadata: s.next.metadata,
 	}
-	if s.base != nil {
-		swap.Base = s.base.metadata
+	if before := cmp.Or(s.base, s.replaced); before != nil {
+		swap.Base = before.metadata
 	}
 	return swap, s, nil
 }

@@ -57,8 +57,8 @@ type Swap struct {
 	Snapshots []iceberg.SnapshotMark `json:"snapshots,omitzero"`
 
 	// Base and Metadata are the contents of Prev.Location and Next, for a
-	// store that mirrors parts of them. Base is nil unless Metadata was
-	// built on it: on a create, and on a register that overwrites.
+	// store that mirrors parts of them. Base is nil on a create,
+	// and on a register that overwrites a file which cannot be read.
 	Base     iceberg.Metadata `json:"-"`
 	Metadata iceberg.Metadata `json:"-"`
 }
