@@ -47,6 +47,16 @@ func (v *View) Properties() map[string]string { return v.file.Properties }
 // CurrentSchema implements [Metadata].
 func (v *View) CurrentSchema() *Schema { return v.file.schema(v.file.current().SchemaID) }
 
+// SQL returns the current query in the given dialect, or else in the first that it has.
+func (v *View) SQL(dialect string) (sql string, found bool) {
+	for _, r := range v.file.current().Representations {
+		if r.Type == "sql" && (!found || strings.EqualFold(*r.Dialect, dialect)) {
+			sql, found = *r.SQL, true
+		}
+	}
+	return sql, found
+}
+
 // Footprint implements [Metadata].
 func (v *View) Footprint() int {
 	const fixed, perVersion = 512, 512

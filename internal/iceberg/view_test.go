@@ -89,6 +89,19 @@ func TestReplaceView(t *testing.T) {
 	}
 }
 
+func TestTheQueryIsInTheWantedDialectOrElseTheFirst(t *testing.T) {
+	const last = `{"type": "sql", "sql": "select 2", "dialect": "spark"}`
+	view := parseView(t, edited(t, someView, last, `{"type": "plan"}, `+last+`, {"type": "sql", "sql": "select 3", "dialect": "Hive"}`))
+	for dialect, want := range map[string]string{"hive": "select 3", "trino": "select 2"} {
+		if got, found := view.SQL(dialect); got != want || !found {
+			t.Errorf("for %s got %q, want %q", dialect, got, want)
+		}
+	}
+	if got, found := parseView(t, edited(t, someView, last, `{"type": "plan"}`)).SQL("hive"); found {
+		t.Errorf("a view with no SQL has %q", got)
+	}
+}
+
 func TestOldViewVersionsExpire(t *testing.T) {
 	next := commitView(t, parseView(t, someView), keepTwo, replaceWith(version(0, "select 3", "spark")))
 	wantMembers(t, next.JSON(), members{

@@ -1,9 +1,10 @@
 package hms
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/hive"
@@ -77,7 +78,7 @@ func mirror(t hive.Table, swap commit.Swap, location string) hive.Table {
 		}
 	case *iceberg.View:
 		params[paramType] = typeView
-		if sql, ok := viewText(m); ok {
+		if sql, ok := m.SQL("hive"); ok {
 			t = t.WithViewText(sql)
 		}
 	}
@@ -133,7 +134,7 @@ func (p parameters) describeTable(m *iceberg.Table) {
 	snapshot, ok := m.CurrentSnapshot()
 	if ok {
 		id, timestamp = strconv.FormatInt(snapshot.ID, 10), strconv.FormatInt(snapshot.TimestampMS, 10)
-		encoded, _ := json.Marshal(snapshot.Summary) // a map of strings always encodes
+		encoded, _ := json.Marshal(snapshot.Summary, json.Deterministic(true), json.FormatNilMapAsNull(true)) // decoded strings always encode
 		summary = string(encoded)
 	}
 	p.describe("current-snapshot-id", id)
@@ -163,24 +164,4 @@ func (p parameters) settleHandler(swap commit.Swap) bool {
 		delete(p, paramHandler)
 	}
 	return p[paramHandler] == hiveHandler
-}
-
-// viewText returns the current SQL in Hive's dialect, or else in the first.
-func viewText(v *iceberg.View) (sql string, found bool) {
-	var view struct {
-		Current  int `json:"current-version-id"`
-		Versions []struct {
-			ID              int `json:"version-id"`
-			Representations []struct{ Type, SQL, Dialect string }
-		}
-	}
-	_ = json.Unmarshal(v.JSON(), &view) // it skips only what an unknown type of representation adds
-	for _, version := range view.Versions {
-		for _, r := range version.Representations {
-			if version.ID == view.Current && r.Type == "sql" && (!found || strings.EqualFold(r.Dialect, "hive")) {
-				sql, found = r.SQL, true
-			}
-		}
-	}
-	return sql, found
 }
