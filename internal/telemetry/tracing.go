@@ -32,19 +32,19 @@ type Tracing struct {
 // Trace turns tracing on, and must come before the first request. It does not contact the collector.
 // Spans wait in a bounded queue, and are dropped when that is full or the collector fails.
 func (t *Telemetry) Trace(ctx context.Context, opts Tracing) error {
+	logSDKTo(opts.Log)
 	client := &http.Client{
 		Transport: withHeaders{opts.Transport, opts.Headers}, Timeout: exportTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // or the headers would follow
 	}
 	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(opts.URL), otlptracehttp.WithHTTPClient(client),
+		otlptracehttp.WithTLSClientConfig(nil), // one from the environment would go unused, yet be refused beside an http URL
 		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}))
 	if err != nil {
 		return err
 	}
-	process, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", scope)), resource.WithHost(), resource.WithFromEnv())
-	if err != nil {
-		return err
-	}
+	// What could be read comes with any error. The provider reads the environment again, and reports its mistakes.
+	process, _ := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", scope)), resource.WithHost(), resource.WithFromEnv())
 	t.provider = sdktrace.NewTracerProvider(
 		sdktrace.WithBatcher(&reporting{SpanExporter: exporter, log: opts.Log}),
 		sdktrace.WithResource(process),
