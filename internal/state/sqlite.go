@@ -52,7 +52,8 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 	if err := s.claim(filepath.Dir(path)); err != nil {
 		return err
 	}
-	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "fullfsync(ON)", "foreign_keys(ON)"}}
+	// Neither a statement's undo log nor a large subquery may need a temporary folder.
+	pragmas := url.Values{"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "fullfsync(ON)", "foreign_keys(ON)", "temp_store(MEMORY)"}}
 	s.source = (&url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}).String()
 	pool, err := sql.Open("sqlite", s.source+"&_pragma=synchronous(FULL)")
 	if err != nil {
@@ -75,8 +76,7 @@ func (s *sqlite) open(ctx context.Context, path string) error {
 		}
 		s.writers[d] = &batcher{conn: &prepared{on: conn}, writing: &s.writing}
 		s.closers = append(s.closers, conn.Close, s.writers[d].conn.close)
-		// A savepoint's undo log must not need a temporary folder.
-		if _, err := conn.ExecContext(ctx, "PRAGMA temp_store = MEMORY; PRAGMA synchronous = "+level); err != nil {
+		if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = "+level); err != nil {
 			return err
 		}
 	}

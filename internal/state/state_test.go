@@ -78,6 +78,19 @@ func TestOnlyALazyWriteSkipsTheSync(t *testing.T) {
 	}
 }
 
+func TestNeitherReadsNorWritesNeedATemporaryFolder(t *testing.T) {
+	const memory = 2
+	db := mustOpen(t, t.TempDir())
+	stores := []int{number(t, db.Read(), "PRAGMA temp_store")}
+	err := db.Write(t.Context(), func(q *Queries) error {
+		stores = append(stores, number(t, q, "PRAGMA temp_store"))
+		return nil
+	})
+	if want := []int{memory, memory}; err != nil || !slices.Equal(stores, want) {
+		t.Errorf("temp_store = %v, %v; want %v", stores, err, want)
+	}
+}
+
 func TestAFolderInUseIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	db := mustOpen(t, dir)
