@@ -28,9 +28,10 @@ func dorisIceberg(s *Settings, t target) error {
 		p.set(rest+"oauth2.credential", credential)
 		p.set(rest+"oauth2.scope", login.scope)
 		p.set(rest+"oauth2.token-refresh-enabled", "true")
+		p.set("token-exchange-enabled", login.exchange) // Doris has no key for it, but hands every key to Iceberg's client
 	}
 	p.set(rest+"vended-credentials-enabled", trueIf(t.vends()))
-	addDorisCatalog(s, t, p, "iceberg.table", "iceberg.schema")
+	addDorisCatalog(s, t, p)
 	return nil
 }
 
@@ -40,13 +41,16 @@ func dorisHive(s *Settings, t target) error {
 		p = append(p, kerberosClient(t.Door, "kerberos")...)
 	}
 	p = append(p, hiveSecurity(t.Door)...)
-	addDorisCatalog(s, t, p, "hive.schema", "hive.partition_values", "hive.partition", "hive.file", "iceberg.table", "iceberg.schema")
+	if protection := t.Door.demandedProtection(); protection != "" { // of a catalog's keys, only Hive's reach that client
+		s.notef("For the metastore's client, also set hadoop.rpc.protection to %s in conf/core-site.xml on each frontend.", protection)
+	}
+	addDorisCatalog(s, t, p, "hive.schema", "hive.partition_values", "hive.partition", "hive.file")
 	return nil
 }
 
-// addDorisCatalog turns off the given caches, each of which is otherwise minutes behind.
+// addDorisCatalog turns off the given caches and Iceberg's, each of which is otherwise minutes behind.
 func addDorisCatalog(s *Settings, t target, p Properties, caches ...string) {
-	for _, cache := range caches {
+	for _, cache := range append(caches, "iceberg.table", "iceberg.view", "iceberg.schema") {
 		p.set("meta.cache."+cache+".ttl-second", "0")
 	}
 	store := t.anyS3()
