@@ -11,9 +11,11 @@ import (
 // StartHTTP starts a proxy to the HTTP/1.1 server at upstream, a host:port.
 func StartHTTP(t testing.TB, upstream string) *Proxy {
 	t.Helper()
-	return start(t, "http", upstream, func(client, server net.Conn) protocol {
-		return web{bufio.NewReader(client), bufio.NewReader(server), make(chan *http.Request, 1)}
-	})
+	return start(t, "http", upstream, openHTTP)
+}
+
+func openHTTP(client, server net.Conn) protocol {
+	return web{bufio.NewReader(client), bufio.NewReader(server), make(chan *http.Request, 1)}
 }
 
 type web struct {

@@ -27,6 +27,11 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn) {
 	if err != nil {
 		return
 	}
+	p.relay(ctx, client, server)
+}
+
+// relay returns when the client is to be hung up on. It closes the server's connection.
+func (p *Proxy) relay(ctx context.Context, client, server net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { server.Close() })

@@ -12,13 +12,15 @@ import (
 // neither TLS nor a password.
 func StartPostgres(t testing.TB, upstream string) *Proxy {
 	t.Helper()
-	return start(t, "postgres", upstream, func(client, server net.Conn) protocol {
-		return &postgres{
-			calls:    pgproto3.NewBackend(client, nil),
-			replies:  pgproto3.NewFrontend(server, nil),
-			prepared: map[string]string{},
-		}
-	})
+	return start(t, "postgres", upstream, openPostgres)
+}
+
+func openPostgres(client, server net.Conn) protocol {
+	return &postgres{
+		calls:    pgproto3.NewBackend(client, nil),
+		replies:  pgproto3.NewFrontend(server, nil),
+		prepared: map[string]string{},
+	}
 }
 
 type postgres struct {
@@ -64,8 +66,19 @@ func (p *postgres) readReply() (reply []byte, err error) {
 		if err == nil {
 			reply, err = m.Encode(reply)
 		}
-		if _, ready := m.(*pgproto3.ReadyForQuery); ready || err != nil {
+		if err != nil || endsReply(m) {
 			return reply, err
 		}
+	}
+}
+
+func endsReply(m pgproto3.BackendMessage) bool {
+	switch m := m.(type) {
+	case *pgproto3.ReadyForQuery:
+		return true
+	case *pgproto3.ErrorResponse:
+		return m.Severity == "FATAL" // after which the server only hangs up
+	default:
+		return false
 	}
 }
