@@ -42,20 +42,25 @@ func (k kdcs) ask(ctx context.Context, realm string, request interface{ Marshal(
 	for _, network := range []string{"tcp", "udp"} {
 		for _, address := range addresses {
 			reply, err := roundTrip(ctx, network, address, out)
-			var refusal messages.KRBError
-			switch {
-			case err != nil:
-			case decode(func() error { return refusal.Unmarshal(reply) }) != nil:
-				return reply, nil
-			case refusal.ErrorCode != errorcode.KDC_ERR_SVC_UNAVAILABLE:
-				return nil, refusal
-			default: // such as one that has lost its directory, which the next may have
-				err = refusal
+			if err == nil {
+				// One that is out of service may have lost its directory, which the next still has.
+				if err = refusalIn(reply); !refusedWith(err, errorcode.KDC_ERR_SVC_UNAVAILABLE) {
+					return reply, err
+				}
 			}
 			failures = append(failures, fmt.Sprintf("%s over %s: %v", address, network, err))
 		}
 	}
 	return nil, fmt.Errorf("the KDC of %s is unreachable: %s", realm, strings.Join(failures, "; "))
+}
+
+// refusalIn returns nil if a reply is not one.
+func refusalIn(reply []byte) error {
+	var refusal messages.KRBError
+	if decode(func() error { return refusal.Unmarshal(reply) }) == nil {
+		return refusal
+	}
+	return nil
 }
 
 func (k kdcs) addresses(realm string) (addresses []string, _ error) {
