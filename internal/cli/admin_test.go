@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,46 +10,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/names"
 )
-
-// serveCatalogs serves until the test ends, and points the commands at the server. DIR stands for its folder.
-func serveCatalogs(t *testing.T, catalogs ...string) (url, dir string) {
-	dir = t.TempDir()
-	file := filepath.Join(dir, "gate.yaml")
-	text := strings.ReplaceAll("catalogs:\n  "+strings.Join(catalogs, "\n  "), "DIR", dir)
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	url, stop := serve(t, "--config", file, "--data", dir)
-	t.Cleanup(stop)
-	t.Setenv("LAKEGATE_SERVER", url)
-	return url, dir
-}
-
-func wantRun(t *testing.T, args string, status int, parts ...string) {
-	t.Helper()
-	var output strings.Builder
-	if got := Run(t.Context(), strings.Fields(args), &output, &output); got != status {
-		t.Errorf("lakegate %s: status %d, want %d: %s", args, got, status, &output)
-	}
-	wantText(t, output.String(), parts...)
-}
-
-// serveBesideAnOutage serves a native catalog, and a metastore that hangs up on everyone.
-func serveBesideAnOutage(t *testing.T) (url string) {
-	down, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = down.Close() })
-	go func() {
-		for conn, err := down.Accept(); err == nil; conn, err = down.Accept() {
-			_ = conn.Close()
-		}
-	}()
-	url, _ = serveCatalogs(t, "lake: {type: native}",
-		"hive: {type: hms, read_only: true, consistency: 2s, location: DIR/hive, uri: 'thrift://"+down.Addr().String()+"'}")
-	return url
-}
 
 func TestStatusAndRefreshAnswerWhileAMetastoreIsDown(t *testing.T) {
 	url := serveBesideAnOutage(t)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -26,8 +25,7 @@ func TestCommitsListsAndCloses(t *testing.T) {
 	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}
-	url, stop := serve(t, "--data", data)
-	defer stop()
+	url, _ := serve(t, "--data", data)
 	t.Setenv("LAKEGATE_SERVER", url)
 	wantReply(t, "GET", url+"/metrics", "", 200, `lakegate_commits_in_doubt{state="abandoned"} 1`)
 
@@ -46,10 +44,6 @@ func TestCommitsListsAndCloses(t *testing.T) {
 		{"commits --server localhost:1", exitUsage, []string{"want a URL"}},
 		{"commits --server " + url + "/elsewhere", exitFailure, []string{"no endpoint"}},
 	} {
-		var output strings.Builder
-		if status := Run(t.Context(), strings.Fields(tc.args), &output, &output); status != tc.status {
-			t.Errorf("lakegate %s: status %d, want %d", tc.args, status, tc.status)
-		}
-		wantText(t, output.String(), tc.output...)
+		wantRun(t, tc.args, tc.status, tc.output...)
 	}
 }

@@ -14,11 +14,11 @@ default_catalog: lake
 catalogs:
   lake: {type: native, location: "s3://vended/lake"}
   own: {type: native, location: "s3a://plain/own"}
-  hive: {type: hms, uri: "thrift://127.0.0.1:1", consistency: "off", location: /srv/hive, thrift_listen: "127.0.0.1:0"}
+  hive: {type: hms, uri: "thrift://DOWN", consistency: "off", location: /srv/hive, thrift_listen: "127.0.0.1:0"}
 storage:
-  - {prefix: "s3://plain/", endpoint: "http://127.0.0.1:1", path_style: true, access_key_id: planted-id, secret_access_key: planted-key}
+  - {prefix: "s3://plain/", endpoint: "http://DOWN", path_style: true, access_key_id: planted-id, secret_access_key: planted-key}
   - prefix: s3://vended/
-    endpoint: http://127.0.0.1:1
+    endpoint: http://DOWN
     region: eu-west-1
     access_key_id: planted-id
     secret_access_key: planted-key
@@ -44,12 +44,13 @@ func connectAs(t *testing.T, client, args string) string {
 
 func TestConnectFollowsTheConfigurationAndTheGrants(t *testing.T) {
 	t.Chdir(t.TempDir())
-	serveConfig(t, connectConfig)
+	down := downServer(t)
+	serveConfig(t, strings.ReplaceAll(connectConfig, "DOWN", down))
 
 	if text := connectAs(t, "operator", "spark --json"); strings.Contains(text, "planted") {
 		t.Errorf("a secret is in:\n%s", text)
 	}
-	wantRun(t, "connect Spark", exitOK, "own.s3.endpoint=http://127.0.0.1:1\n", "own.s3.access-key-id=<ACCESS_KEY_ID>\n", "use --thrift")
+	wantRun(t, "connect Spark", exitOK, "own.s3.endpoint=http://"+down+"\n", "own.s3.access-key-id=<ACCESS_KEY_ID>\n", "use --thrift")
 	wantRun(t, "connect spark --thrift --as ice", exitOK, "spark.sql.catalog.ice.uri=thrift://127.0.0.1:0\n")
 
 	type block struct {
@@ -84,7 +85,7 @@ func TestConnectFollowsTheConfigurationAndTheGrants(t *testing.T) {
 
 func TestConnectSendsEnginesToTheProviderForTokensThatArePassedOn(t *testing.T) {
 	t.Chdir(t.TempDir())
-	serveConfig(t, `catalogs: {polaris: {type: rest, uri: "http://127.0.0.1:1", session: user}}`)
+	serveConfig(t, `catalogs: {polaris: {type: rest, uri: "http://`+downServer(t)+`", session: user}}`)
 	wantRun(t, "connect flink", exitOK, "'oauth2-server-uri' = '<TOKEN_URL>'", "'token-exchange-enabled' = 'false'", "vended-credentials")
 }
 

@@ -33,7 +33,6 @@ type site struct {
 func newSite(t *testing.T, lake, settings string) *site {
 	s := &site{t: t, data: t.TempDir(), Catalog: jobstest.Catalog{Folder: t.TempDir()}, stop: func() {}}
 	s.restart(lake, settings)
-	t.Cleanup(func() { s.stop() })
 	return s
 }
 
@@ -41,9 +40,7 @@ func (s *site) restart(lake, settings string) {
 	s.stop()
 	file := filepath.Join(s.data, "gate.yaml")
 	text := fmt.Sprintf("commit: {lease: 500ms}\ncatalogs:\n  lake: {type: native, location: %s, %s}\n%s", s.Folder, lake, settings)
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
+	writeFile(s.t, file, text)
 	s.server, s.stop = serve(s.t, "--config", file, "--data", s.data)
 	s.URL = s.server + "/v1/lake"
 	s.t.Setenv("LAKEGATE_SERVER", s.server)

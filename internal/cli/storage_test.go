@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/credential/credentialtest"
@@ -64,15 +62,6 @@ func listed(t *testing.T, dir string, args ...string) string {
 		names = append(names, strings.TrimPrefix(o.Location, dir+"/"))
 	}
 	return strings.Join(names, " ")
-}
-
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("want %q in:\n%s", part, got)
-		}
-	}
 }
 
 func TestStorageLsAndStat(t *testing.T) {
@@ -312,22 +301,4 @@ func TestStorageInfoMasksSecrets(t *testing.T) {
 			})
 		}
 	}
-}
-
-func TestProgressShowsOnlyDuringLongWork(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var screen bytes.Buffer
-		p := newProgress(&screen)
-		p.start(func() string { return "working" })
-		for _, line := range []string{"early\n", "late\n"} {
-			time.Sleep(progressDelay/2 + time.Millisecond)
-			_, _ = io.WriteString(p.above(&screen), line)
-		}
-		time.Sleep(progressInterval)
-		p.stop()
-		time.Sleep(time.Minute)
-		if got, want := strings.ReplaceAll(screen.String(), eraseLine, "|"), "early\n|working|late\n|working|"; got != want {
-			t.Errorf("the terminal got %q, want %q", got, want)
-		}
-	})
 }

@@ -15,22 +15,6 @@ auth:
   grants: [{to: operator, allow: admin, on: "*"}]
 `
 
-func writeFile(t *testing.T, path, content string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// serveConfig serves in the working folder until stop is called, and points the commands at the server.
-func serveConfig(t *testing.T, config string) (url string, stop func()) {
-	t.Helper()
-	writeFile(t, "gate.yaml", config)
-	url, stop = serve(t, "--config", "gate.yaml", "--data", "data")
-	t.Setenv("LAKEGATE_SERVER", url)
-	return url, stop
-}
-
 func TestAnOperatorGetsATokenThatOutlivesARestart(t *testing.T) {
 	t.Chdir(t.TempDir())
 	url, stop := serveConfig(t, operatorConfig)
@@ -78,7 +62,6 @@ func TestCommandsFollowAServersCertificate(t *testing.T) {
 	wantRun(t, "status", exitOK, "lake")
 	stop()
 
-	url, stop = serveConfig(t, "")
-	defer stop()
+	url, _ = serveConfig(t, "")
 	wantRun(t, "status --server "+strings.Replace(url, "http", "https", 1), exitFailure, "use http://")
 }
