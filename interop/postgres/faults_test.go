@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/state"
@@ -119,7 +118,11 @@ func aFailedWriteChangesNothing(t *testing.T, d database) {
 	abandoned, cancel := context.WithCancel(ctx)
 	wantKind(t, afterAdding(abandoned, func(*state.Queries) error { cancel(); return nil }), errs.Unavailable)
 	func() {
-		defer func() { _ = recover() }()
+		defer func() {
+			if got := recover(); got != "a bug" {
+				t.Errorf("recovered %v, want the change's own panic", got)
+			}
+		}()
 		_ = afterAdding(ctx, func(*state.Queries) error { panic("a bug") })
 	}()
 	_, err := db.Read().One(ctx, addCounter+" RETURNING beat", []any{"a"}, new(int))
@@ -188,7 +191,13 @@ func TestEvenALazyWriteWaits(t *testing.T) {
 	server.Stop()
 	server.Start()
 
-	hurried, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	wantKind(t, db.WriteLazily(hurried, adding(hurried, "lazy")), errs.OutcomeUnknown)
+	writing, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	ended := make(chan error, 1)
+	go func() { ended <- db.WriteLazily(writing, adding(writing, "lazy")) }()
+	rig.Await(t, "the COMMIT waits for the standby", func() bool {
+		return len(ended) > 0 || value[bool](t, db.Read(), "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
+	})
+	giveUp()
+	wantKind(t, <-ended, errs.OutcomeUnknown)
 }
