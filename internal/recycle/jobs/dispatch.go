@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -107,13 +106,15 @@ func (q *Queue) summon(ctx context.Context, jobs map[string]*river.InsertOpts) e
 		return err
 	}
 	var due []river.InsertManyParams
-	var id taskID
-	err := q.db.Read().Each(ctx, `SELECT job_id, number FROM job_tasks WHERE state = 'waiting'
-		AND table_key NOT IN (SELECT table_key FROM job_tasks WHERE state = 'running')
-		AND job_id || '/' || number NOT IN (SELECT args ->> 'task' FROM river_job WHERE state = 'available' AND kind = 'table')
-		ORDER BY job_id, number`, nil, []any{&id.job, &id.number}, func() {
-		if opts := jobs[id.job]; opts != nil && !q.holds(id) {
-			due = append(due, river.InsertManyParams{Args: summons{fmt.Sprintf("%s/%d", id.job, id.number)}, InsertOpts: opts})
+	var s summons
+	// Under NOT IN, PostgreSQL would compare each task with each of River's jobs once those outgrow work_mem.
+	err := q.db.Read().Each(ctx, `SELECT task FROM (
+			SELECT job_id || '/' || number AS task FROM job_tasks
+			WHERE state = 'waiting' AND table_key NOT IN (SELECT table_key FROM job_tasks WHERE state = 'running')
+			EXCEPT SELECT args ->> 'task' FROM river_job WHERE state = 'available' AND kind = 'table'
+		) AS unsummoned ORDER BY substr(task, 1, 36), length(task), task`, nil, []any{&s.Task}, func() {
+		if id, err := s.id(); err == nil && jobs[id.job] != nil && !q.holds(id) {
+			due = append(due, river.InsertManyParams{Args: s, InsertOpts: jobs[id.job]})
 		}
 	})
 	for some := range slices.Chunk(due, rowsAtOnce) {
