@@ -64,8 +64,7 @@ func kindsOfCredential(tokens credentialtest.Server) map[string]string {
 // grant issues tokens that hold the marker too.
 func grant(w http.ResponseWriter, r *http.Request) {
 	if action := r.FormValue("Action"); action != "" {
-		fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>issued%[2]s</AccessKeyId><SecretAccessKey>issued%[3]s</SecretAccessKey>
-			<SessionToken>token%[3]s</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, action, marker, secret)
+		credentialtest.GrantKeys(w, action, "issued"+marker, secret)
 		return
 	}
 	credentialtest.Grant(w, "token"+secret)
@@ -157,7 +156,7 @@ func TestNoFailureShowsASecret(t *testing.T) {
 
 func testSecrets(t *testing.T, kind string, o outage) {
 	var (
-		out  transcript
+		out  credentialtest.Transcript
 		met  atomic.Int32
 		sent sync.Map // the signed assertions, which are as good as tokens
 	)
@@ -189,10 +188,10 @@ func testSecrets(t *testing.T, kind string, o outage) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out.show(cfg, cfg.Storage[0].Settings())
+	show(&out, cfg, cfg.Storage[0].Settings())
 	failEverything(t, cfg.Storage[0], &out)
 
-	text := out.text.String()
+	text := out.String()
 	if !strings.HasPrefix(kind, "malformed") && (!strings.Contains(text, o.sign) || o.sign == "" && met.Load() == 0) {
 		t.Errorf("the outage was not met:\n%s", text)
 	}
@@ -208,7 +207,7 @@ func testSecrets(t *testing.T, kind string, o outage) {
 }
 
 // failEverything makes every request that the store has, and writes down all that can be seen of it.
-func failEverything(t *testing.T, store config.Storage, out *transcript) {
+func failEverything(t *testing.T, store config.Storage, out io.Writer) {
 	log := slog.New(slog.NewMultiHandler(
 		slog.NewTextHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}),
 		slog.NewJSONHandler(out, &slog.HandlerOptions{Level: slog.LevelDebug}),
@@ -236,7 +235,7 @@ func failEverything(t *testing.T, store config.Storage, out *transcript) {
 				t.Errorf("%s succeeded", op)
 			}
 			for ; err != nil; err = errors.Unwrap(err) {
-				out.show(err)
+				show(out, err)
 			}
 		})
 	}
@@ -244,10 +243,10 @@ func failEverything(t *testing.T, store config.Storage, out *transcript) {
 	if err := client.Close(); err != nil {
 		t.Error(err)
 	}
-	out.show(client, driver)
+	show(out, client, driver)
 	scraped := httptest.NewRecorder()
 	promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}).ServeHTTP(scraped, httptest.NewRequest(http.MethodGet, "/", nil))
-	if out.show(scraped.Body.String()); !strings.Contains(scraped.Body.String(), "lakegate_storage_failures_total") {
+	if show(out, scraped.Body.String()); !strings.Contains(scraped.Body.String(), "lakegate_storage_failures_total") {
 		t.Error("no failure was counted")
 	}
 }
@@ -289,21 +288,10 @@ func closedPort(t *testing.T) string {
 	return conn.LocalAddr().String()
 }
 
-// transcript is everything that was logged or printed.
-type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (tr *transcript) Write(p []byte) (int, error) {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return tr.text.Write(p)
-}
-
-func (tr *transcript) show(values ...any) {
+// show prints values in every way that a log might.
+func show(out io.Writer, values ...any) {
 	for _, v := range values {
 		encoded, _ := json.Marshal(v) // what cannot be encoded shows nothing
-		fmt.Fprintf(tr, "%v\n%+[1]v\n%#[1]v\n%s\n", v, encoded)
+		fmt.Fprintf(out, "%v\n%+[1]v\n%#[1]v\n%s\n", v, encoded)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/certs/certstest"
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 	"github.com/lakegate/lakegate/internal/hive/hivetest"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 )
@@ -30,27 +31,23 @@ type watchedApp struct {
 }
 
 type watchedLog struct {
-	mu    sync.Mutex
-	text  strings.Builder
+	credentialtest.Transcript
 	doors chan string
 }
 
 var doorInLog = regexp.MustCompile(`serving the Hive Metastore API.*thrift://([\d.:]+)`)
 
 func (l *watchedLog) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	n, err := l.Transcript.Write(line)
 	if m := doorInLog.FindSubmatch(line); m != nil {
 		l.doors <- string(m[1])
 	}
-	return l.text.Write(line)
+	return n, err
 }
 
 // linesWith returns the lines that hold text.
 func (l *watchedLog) linesWith(text string) (lines []string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for line := range strings.Lines(l.text.String()) {
+	for line := range strings.Lines(l.String()) {
 		if strings.Contains(line, text) {
 			lines = append(lines, line)
 		}

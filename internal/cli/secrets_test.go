@@ -123,7 +123,7 @@ func keyLine() string { return strings.Split(credentialtest.PrivateKey(), "\n")[
 type stakeout struct {
 	*testing.T
 	dir, file, url, token  string
-	log, replies, terminal transcript
+	log, replies, terminal credentialtest.Transcript
 }
 
 func TestNoOutputShowsASecret(t *testing.T) {

@@ -28,8 +28,8 @@ type world struct {
 	credentialtest.Server
 	failing atomic.Bool
 	objects sync.Map
-	traces  transcript
-	echoed  transcript
+	traces  credentialtest.Transcript
+	echoed  credentialtest.Transcript
 }
 
 func newWorld(t *testing.T) *world {
@@ -52,8 +52,7 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 		credentialtest.Grant(out, "token"+planted)
 	case strings.HasPrefix(path, "/sts"):
 		form, _ := url.ParseQuery(string(body))
-		fmt.Fprintf(out, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>issued%[2]s</AccessKeyId><SecretAccessKey>issued%[3]s</SecretAccessKey>
-			<SessionToken>session%[3]s</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, form.Get("Action"), marker, planted)
+		credentialtest.GrantKeys(out, form.Get("Action"), "issued"+marker, planted)
 	case strings.HasPrefix(path, "/upstream/"):
 		serveUpstream(out, r)
 	case strings.HasPrefix(path, "/s3/"):
@@ -122,22 +121,4 @@ func (w *world) echo(out http.ResponseWriter, r *http.Request, body string) {
 		_ = xml.EscapeText(out, []byte(text))
 		fmt.Fprint(out, "</Message></Error>")
 	}
-}
-
-// transcript is what was logged, printed or sent.
-type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (tr *transcript) Write(p []byte) (int, error) {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return tr.text.Write(p)
-}
-
-func (tr *transcript) String() string {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return tr.text.String()
 }

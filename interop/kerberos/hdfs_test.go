@@ -3,7 +3,6 @@
 package kerberos
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +20,7 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/internal/config"
+	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/internal/objstore"
@@ -110,8 +110,7 @@ func (s hdfsSite) testConformance(t *testing.T) {
 
 // tap sees the traffic of a driver, and can harm the next reply on its first connection, which carries its calls about names.
 type tap struct {
-	mu      sync.Mutex
-	traffic bytes.Buffer
+	traffic credentialtest.Transcript
 	dialled atomic.Int64
 	harm    atomic.Pointer[func(net.Conn) error]
 }
@@ -130,20 +129,14 @@ func (p *tap) dial(ctx context.Context, network, address string) (net.Conn, erro
 	return tappedConn{conn, p, p.dialled.Add(1) == 1}, nil
 }
 
-func (p *tap) record(data []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.traffic.Write(data)
-}
-
 func (c tappedConn) Write(data []byte) (int, error) {
-	c.tap.record(data)
+	_, _ = c.tap.traffic.Write(data)
 	return c.Conn.Write(data)
 }
 
 func (c tappedConn) Read(data []byte) (int, error) {
 	n, err := c.Conn.Read(data)
-	c.tap.record(data[:n])
+	_, _ = c.tap.traffic.Write(data[:n])
 	if c.first {
 		if harm := c.tap.harm.Swap(nil); harm != nil {
 			return 0, (*harm)(c.Conn)
@@ -165,10 +158,8 @@ func (s hdfsSite) tapped(t *testing.T) (*objstore.Client, string, *tap) {
 func (s hdfsSite) testSealing(t *testing.T) {
 	client, folder, p := s.tapped(t)
 	wantFile(t, client, folder+"/first", "confidential")
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	for text, want := range map[string]bool{"hrpc": true, "confidential": false, filepath.Base(folder): false} {
-		if got := bytes.Contains(p.traffic.Bytes(), []byte(text)); got != want {
+		if got := strings.Contains(p.traffic.String(), text); got != want {
 			t.Errorf("%q is on the wire: %v", text, got)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package credentialtest stands in for the clouds' token services.
+// Package credentialtest stands in for the clouds' token services, and keeps output in which a test looks for secrets.
 package credentialtest
 
 import (
@@ -53,6 +53,12 @@ func Start(t testing.TB, tokens, rest http.HandlerFunc) Server {
 func Grant(w http.ResponseWriter, token string) {
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"access_token": %q, "token_type": "Bearer", "expires_in": 3600}`, token)
+}
+
+// GrantKeys answers an action of AWS's STS with keys that never expire. The secret key and the session token end in secret.
+func GrantKeys(w http.ResponseWriter, action, id, secret string) {
+	fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%[2]s</AccessKeyId><SecretAccessKey>issued%[3]s</SecretAccessKey>
+		<SessionToken>session%[3]s</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, action, id, secret)
 }
 
 // PrivateKey returns the PEM of the key in every [Server.ServiceAccountKey].
