@@ -59,9 +59,7 @@ func Lakegate(t testing.TB, config string, flags ...string) *Server {
 	s.argv = append([]string{Binary(t), "serve", "--data", s.Dir, "--listen", s.Addr}, flags...)
 	if config != "" {
 		file := filepath.Join(t.TempDir(), "lakegate.yaml")
-		if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		writeFile(t, file, config)
 		s.argv = append(s.argv, "--config", file)
 	}
 	s.ready = s.answers("/healthz")

@@ -49,7 +49,7 @@ func (p *process) command(path string, args ...string) *exec.Cmd {
 
 func (p *process) start(cmd *exec.Cmd) {
 	p.t.Helper()
-	if p.running() {
+	if p.Running() {
 		p.t.Fatalf("%s is already running", p.name)
 	}
 	if err := cmd.Start(); err != nil {
@@ -63,7 +63,8 @@ func (p *process) start(cmd *exec.Cmd) {
 	}()
 }
 
-func (p *process) running() bool {
+// Running reports whether the process has been started, and has not ended.
+func (p *process) Running() bool {
 	select {
 	case <-p.exited:
 		return false
@@ -84,9 +85,17 @@ func (p *process) Kill() {
 	p.end(syscall.SIGKILL)
 }
 
+// HangUp sends the process a SIGHUP.
+func (p *process) HangUp() {
+	p.t.Helper()
+	if err := p.cmd.Process.Signal(syscall.SIGHUP); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
 func (p *process) end(signal syscall.Signal) {
 	p.t.Helper()
-	if !p.running() {
+	if !p.Running() {
 		return
 	}
 	_ = syscall.Kill(-p.cmd.Process.Pid, signal) // It fails only if the process has just exited.
