@@ -27,6 +27,9 @@ type examiner struct {
 // Doctor tries all that cfg names, as [doctor.Run] does. A server may be running on the same configuration.
 func Doctor(ctx context.Context, cfg *config.Config, patience time.Duration, ended func(doctor.Section)) (doctor.Report, error) {
 	e := &examiner{App: &App{cfg: cfg, log: slog.New(slog.DiscardHandler)}}
+	if cfg.StateIsBlank {
+		e.add(doctor.BlankState())
+	}
 	if cfg.State == nil {
 		e.add(doctor.SQLite(cfg.Data))
 	} else {

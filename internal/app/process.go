@@ -110,7 +110,7 @@ func (p *process) open(ctx context.Context, cfg *config.Config, log *slog.Logger
 		return err
 	}
 	p.closers = append(p.closers, p.telemetry)
-	if p.db, err = openState(ctx, cfg); err != nil {
+	if p.db, err = openState(ctx, cfg, log); err != nil {
 		return err
 	}
 	p.closers = append(p.closers, p.db)
@@ -128,7 +128,10 @@ func admissionLimits(l config.Limits) admit.Limits {
 	return admit.Limits{Requests: int64(l.Requests), Memory: int64(l.RequestMemory), Connections: int64(l.Connections)}
 }
 
-func openState(ctx context.Context, cfg *config.Config) (*state.DB, error) {
+func openState(ctx context.Context, cfg *config.Config, log *slog.Logger) (*state.DB, error) {
+	if cfg.StateIsBlank {
+		log.WarnContext(ctx, "state has no value, so the state is in SQLite, which no replica shares: give it a postgres:// URL, or remove the key")
+	}
 	if cfg.State == nil {
 		return state.Open(ctx, cfg.Data)
 	}

@@ -30,6 +30,9 @@ type Config struct {
 	Security       `yaml:",inline"`
 	Audit          Audit    `yaml:"audit"`
 	Recycler       Recycler `yaml:"recycler"`
+
+	// StateIsBlank says that the file has the key state with no value, which may be a template's slip.
+	StateIsBlank bool `yaml:"-"`
 }
 
 // Commit governs writes whose outcome is in doubt.

@@ -15,6 +15,7 @@ var (
 // validateState must see the catalogs before their locations get a default. It never quotes the URL.
 func (c *Config) validateState(r *report) {
 	if c.State == nil {
+		c.StateIsBlank = r.inFile("state")
 		return
 	}
 	switch url, err := c.State.Reveal(); {

@@ -19,12 +19,22 @@ func TestStateIsASecretURL(t *testing.T) {
 	}
 }
 
+func TestAStateWithNoValueIsSQLiteAndIsNoted(t *testing.T) {
+	for text, want := range map[string]bool{"state:": true, "state: ~": true, "state: # postgres://db\ndata: d": true, "data: d": false} {
+		if c := mustParse(t, text, Flags{}); c.State != nil || c.StateIsBlank != want {
+			t.Errorf("%q gives the state %v, and blank is %v", text, c.State, c.StateIsBlank)
+		}
+	}
+}
+
 func TestMistakesInStateNeverQuoteIt(t *testing.T) {
+	t.Setenv("NOTHING", "")
 	const valid = "state: postgres://u:hunter2@db/lakegate\n"
 	for text, want := range map[string]string{
 		"state: mysql://u:hunter2@db/lakegate":        ":1: state: want postgres://",
 		"state: host=db password=hunter2":             ":1: state: want postgres://",
 		"state: ''":                                   ":1: state: want postgres://",
+		"state: ${NOTHING}":                           ":1: state: ${NOTHING} is empty",
 		"state: postgres://u:p@hunter2@db/lakegate":   "write @ as %40",
 		"state: postgres://u:123/hunter2@db/lakegate": "write @ as %40",
 		"state: postgres://db?password=hunter2@x":     "write @ as %40",

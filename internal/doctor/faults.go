@@ -16,6 +16,7 @@ const (
 	ClockSkew   Fault = "clock-skew"
 
 	DataUnwritable   Fault = "data-unwritable"
+	StateBlank       Fault = "state-blank"
 	StateCorrupt     Fault = "state-corrupt"
 	StateUnreadable  Fault = "state-unreadable"
 	StateTooNew      Fault = "state-too-new"
@@ -71,6 +72,7 @@ var remedies = map[Fault]struct {
 	ClockSkew:   {Failure, "Synchronise both machines with NTP. Signatures, tickets, tokens and the age at which files are deleted depend on the clock."},
 
 	DataUnwritable:   {Failure, "Set data to a folder that the server's user may write, and run doctor as that user."},
+	StateBlank:       {Warning, "On a replica, give state the postgres:// URL of the others. On a lone server, remove the key."},
 	StateCorrupt:     {Failure, `Stop the server, move state.db and any -wal and -shm file aside, and run "lakegate restore" with the last backup.`},
 	StateUnreadable:  {Failure, "Run doctor again, as the server's user. If that fails too, look at the disk, and at who owns the files in the data folder."},
 	StateTooNew:      {Failure, "Run the newer release, or restore a backup from before the upgrade."},

@@ -35,6 +35,13 @@ func SQLite(dir string) Exam {
 	}}
 }
 
+// BlankState warns of a key state with no value.
+func BlankState() Exam {
+	return Exam{"state", func(_ context.Context, v *visit) {
+		v.fault("settings", StateBlank, "the key has no value, so the state is in SQLite, which no replica shares")
+	}}
+}
+
 // Postgres examines the database that replicas share. It only reads.
 func Postgres(url credential.Secret) Exam {
 	return Exam{"state in PostgreSQL", func(ctx context.Context, v *visit) {

@@ -42,6 +42,9 @@ var localTrials = trials[none]{
 	doctor.DataUnwritable: {"Set data", func(t *testing.T, _ none) report {
 		return examineWith(t.Context(), t, "", "--data", filepath.Join(write(t, "file", ""), "data"))
 	}},
+	doctor.StateBlank: {"remove the key", func(t *testing.T, _ none) report {
+		return examine(t, "state:")
+	}},
 	doctor.StateCorrupt: {"lakegate restore", func(t *testing.T, _ none) report {
 		return examineWith(t.Context(), t, "", "--data", filepath.Dir(write(t, state.FileName, strings.Repeat("no database", 100))))
 	}},
