@@ -29,7 +29,7 @@ test-full: race
 	go test ./internal/recycle/sim -histories 100
 	LAKEGATE_FULL=1 $(MAKE) interop
 
-# It runs for TIME, or until it has seen both COMMITS and FAULTS.
+# It runs until it has reached all of TIME, COMMITS and FAULTS.
 TIME ?= 10m
 SEED ?= 1
 COMMITS ?= 0

@@ -85,6 +85,7 @@ func (s *site) unleash(c *crew) {
 		cause   func(context.Context, *rand.Rand)
 	}{
 		{upstreamTokenExpired, 500, func(context.Context, *rand.Rand) { s.tokens.expire() }},
+		{renewedTokenRejected, 2000, func(context.Context, *rand.Rand) { s.tokens.expireTwice() }},
 		{eventsPruned, 300, s.pruneEvents},
 		{lakegateKilled, 700, inTurn(s.killVictim)},
 		{lakegateHungUp, 1000, inTurn(s.reload)},
@@ -150,6 +151,7 @@ func (s *site) killVictim(ctx context.Context, r *rand.Rand) {
 	defer cancel()
 	victim, l := s.victim, pick(r, s.victim.links())
 	kill := func() {
+		s.check(honestFailure, victim.Running(), "%s ended by itself", victim.name)
 		victim.starting.Store(true)
 		victim.Kill()
 	}
@@ -190,11 +192,11 @@ func (s *site) pruneEvents(ctx context.Context, r *rand.Rand) {
 	defer func() { _, _, _ = tb.read(src.doors[i]) }()
 	rule := faultproxy.Rule{Method: "get_next_notification", Action: faultproxy.Stall}
 	strike(ctx, s.replicas()[i].metastores[m], rule, func() {
-		_ = src.write(r, m.around, src.witness, tb)
+		committed := src.write(r, m.around, src.witness, tb) == nil
 		tag, err := db.Exec(context.Background(), `DELETE FROM "NOTIFICATION_LOG"`)
 		if err != nil {
 			s.t.Error(err)
-		} else if tag.RowsAffected() > 0 {
+		} else if committed && tag.RowsAffected() > 0 {
 			s.faults.add(eventsPruned, 1)
 		}
 	})

@@ -140,7 +140,10 @@ func (op *operator) checkLedger() {
 		s := value.(*snapshot)
 		// An entry speaks for one copy of a request.
 		if match := namesEntry.FindStringSubmatch(s.text); match != nil && s.outcome == unknown && !s.resent {
-			e := op.entries[match[1]]
+			e, listed := op.entries[match[1]]
+			if !listed { // as after a kill while the state database was down
+				continue
+			}
 			state := ledger.State(e.State)
 			untrue := state == ledger.Applied && s.verdict == ruledOut || state == ledger.Refused && s.verdict == landed
 			op.check(atomicCommits, !untrue, "the table's history contradicts %+v about %v", e, s)

@@ -77,6 +77,13 @@ const planted = "planted-secret-"
 // secrets adds the test bed's S3 key, and the start of any token that lakegate issues.
 var secrets = [][]byte{[]byte(planted), []byte("adminsecret"), []byte("eyJhbGciOi")}
 
+// mustKnow fails the run if checkSecrets would miss a secret that the test did not choose.
+func (rec *record) mustKnow(what, secret string) {
+	if !slices.ContainsFunc(secrets, func(known []byte) bool { return bytes.Contains([]byte(secret), known) }) {
+		rec.t.Errorf("the check for secrets does not know %s", what)
+	}
+}
+
 func (rec *record) checkSecrets(where string, output []byte) {
 	var leak []byte
 	for _, secret := range secrets {

@@ -77,7 +77,7 @@ func printReport(w io.Writer, s *site, op *operator, samples usage) {
 func (rec *record) unknownButApplied() map[*route]int {
 	counts := map[*route]int{}
 	for _, value := range rec.snapshots.Range {
-		if s := value.(*snapshot); s.outcome == unknown && s.verdict == landed && (s.twin == nil || s.twin == s) {
+		if s := value.(*snapshot); s.outcome == unknown && s.verdict == landed && s.twin == nil {
 			counts[s.route]++
 		}
 	}

@@ -20,6 +20,7 @@ var web = &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleC
 // reply is an HTTP response, or with status 0 the error that came instead.
 type reply struct {
 	status int
+	header http.Header
 	body   []byte
 }
 
@@ -64,7 +65,7 @@ func exchange(method, url, body string, headers ...string) reply {
 	if err != nil {
 		return reply{body: []byte(err.Error())}
 	}
-	return reply{resp.StatusCode, text}
+	return reply{resp.StatusCode, resp.Header, text}
 }
 
 const clientTokenExpired = "client: token expired"
@@ -85,16 +86,16 @@ func (s *session) exchange(method, url, body string, headers ...string) reply {
 	for {
 		token, err := s.tokenOtherThan("")
 		if err != nil {
-			return reply{http.StatusServiceUnavailable, []byte(err.Error())}
+			return reply{status: http.StatusServiceUnavailable, body: []byte(err.Error())}
 		}
 		r := exchange(method, url, body, append(headers, "Authorization", "Bearer "+token)...)
-		s.checkSecrets(url, r.body)
+		s.checkSecrets(url, fmt.Appendf(nil, "%v %s", r.header, r.body))
 		if r.status != http.StatusUnauthorized {
 			return r
 		}
 		s.check(honestFailure, strings.Contains(string(r.body), "expired"), "a good token was rejected: %s", r.body)
 		if _, err := s.tokenOtherThan(token); err != nil || s.t.Failed() {
-			return reply{http.StatusServiceUnavailable, r.body}
+			return reply{status: http.StatusServiceUnavailable, body: r.body}
 		}
 	}
 }
@@ -110,8 +111,10 @@ func (s *session) tokenOtherThan(rejected string) (string, error) {
 	}
 	form := "grant_type=client_credentials&client_id=engine&client_secret=" + planted + "engine"
 	if err := exchange(http.MethodPost, s.url+"/v1/oauth/tokens", form, "Content-Type", "application/x-www-form-urlencoded").decode(&grant); err != nil {
+		s.checkSecrets("a failed login", []byte(err.Error()))
 		return "", err
 	}
+	s.mustKnow("lakegate's tokens", grant.Token)
 	if s.token = grant.Token; rejected != "" {
 		s.faults.add(clientTokenExpired, 1)
 	}

@@ -60,6 +60,7 @@ func newSite(t *testing.T, rec *record, versions []string) *site {
 	if starting.Wait(); t.Failed() {
 		t.FailNow()
 	}
+	s.mustKnow("the key to S3", s.s3.SecretKey)
 	s.tokens = startTokenGate(rec, s.upstream.Addr)
 	s.steady, s.victim = s.startReplica("the steady replica"), s.startReplica("the victim")
 	s.mountAll()

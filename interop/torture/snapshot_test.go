@@ -39,7 +39,7 @@ type snapshot struct {
 	table        *table
 	route        *route
 	parent       *snapshot
-	twin         *snapshot // the other half of its transaction
+	twin         *snapshot // in the second half of a transaction, the first
 	manifest     manifest.Manifest
 	holds        []*snapshot // whose data files it names, oldest first
 

@@ -152,8 +152,8 @@ func (src *source) write(r *rand.Rand, rt *route, c client, tables ...*table) er
 		}
 		changes = append(changes, change{s, base})
 	}
-	for _, ch := range changes {
-		if len(changes) > 1 {
+	for i, ch := range changes {
+		if i > 0 {
 			ch.twin = changes[0].snapshot
 		}
 		ch.table.sending(ch.snapshot)

@@ -59,7 +59,7 @@ func (tb *table) answered(s *snapshot, a answer) {
 	}
 }
 
-// read loads the table, and checks that it is there and fresh. head is its current snapshot, if it has one.
+// read loads the table, and checks that it is there, fresh and whole. head is its current snapshot, if it has one.
 func (tb *table) read(c client) (v version, head *snapshot, err error) {
 	tb.mu.Lock()
 	floor := tb.newest
@@ -75,7 +75,25 @@ func (tb *table) read(c client) (v version, head *snapshot, err error) {
 		head.seen.Store(true)
 	}
 	tb.check(freshReads, head.number() >= floor.number(), "%v shows number %d in %s, after %v", c, head.number(), v.File, floor)
+	tb.check(atomicCommits, tb.isWhole(v, head), "%v shows %v in %s: %+v", c, tb, v.File, v.Metadata)
 	return v, head, nil
+}
+
+// isWhole reports whether v is this table's, and lists head last, after nothing but its ancestors, each once.
+func (tb *table) isWhole(v version, head *snapshot) bool {
+	listed := v.Metadata.Snapshots
+	if head == nil || len(listed) == 0 {
+		return head == nil && len(listed) == 0
+	}
+	if head.table != tb || listed[len(listed)-1].ID != head.id {
+		return false
+	}
+	for s := head; s != nil && len(listed) > 0; s = s.parent {
+		if last := len(listed) - 1; listed[last].ID == s.id {
+			listed = listed[:last]
+		}
+	}
+	return len(listed) == 0
 }
 
 // checkFiles checks that the metadata file, and every file of every snapshot, exists.

@@ -11,35 +11,47 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
+
+	"github.com/lakegate/lakegate/internal/credential/credentialtest"
 )
 
-const upstreamTokenExpired = "upstream: token expired"
+const (
+	upstreamTokenExpired = "upstream: token expired"
+	// lakegate renews in silence after one rejection. Only after a second does it quote the upstream.
+	renewedTokenRejected = "upstream: renewed token rejected"
+)
 
 // tokenGate stands before the upstream catalog, which has no logins of its own. Its tokens end long before it says.
 type tokenGate struct {
-	addr  string
-	valid sync.Map // a token, to whether it still is
+	addr      string
+	fates     sync.Map // a token, to good or to the fault that its next use is
+	spoilNext atomic.Bool
 }
+
+const good = "good"
 
 func startTokenGate(rec *record, upstream string) *tokenGate {
 	g, mux := &tokenGate{}, http.NewServeMux()
 	mux.HandleFunc("POST /v1/oauth/tokens", func(w http.ResponseWriter, _ *http.Request) {
-		token := planted + rand.Text()
-		g.valid.Store(token, true)
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"access_token": %q, "token_type": "bearer", "expires_in": 3600}`, token)
+		token, fate := planted+rand.Text(), good
+		if g.spoilNext.Swap(false) {
+			fate = renewedTokenRejected
+		}
+		g.fates.Store(token, fate)
+		credentialtest.Grant(w, token)
 	})
 	relay := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: upstream})
 	relay.Transport = web.Transport
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if valid, _ := g.valid.Load(token); valid == true {
+		if fate, _ := g.fates.Load(token); fate == good {
 			r.Header.Del("Authorization")
 			relay.ServeHTTP(w, r)
 			return
 		}
-		if _, first := g.valid.LoadAndDelete(token); first {
-			rec.faults.add(upstreamTokenExpired, 1)
+		if fault, first := g.fates.LoadAndDelete(token); first {
+			rec.faults.add(fault.(string), 1)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusUnauthorized)
@@ -54,7 +66,13 @@ func startTokenGate(rec *record, upstream string) *tokenGate {
 
 // expire ends every token. Each counts as a fault when it is next used.
 func (g *tokenGate) expire() {
-	for token := range g.valid.Range {
-		g.valid.CompareAndSwap(token, true, false)
+	for token := range g.fates.Range {
+		g.fates.CompareAndSwap(token, good, upstreamTokenExpired)
 	}
+}
+
+// expireTwice also ends the next token that is issued.
+func (g *tokenGate) expireTwice() {
+	g.spoilNext.Store(true)
+	g.expire()
 }

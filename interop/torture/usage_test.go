@@ -57,8 +57,8 @@ func (u usage) median(g gauge) float64 {
 
 // checkFlat compares the last quarter of a run with the second. A short run is all warming up, and is not judged.
 func (u usage) checkFlat(t *testing.T) {
-	const minSamples, growth = 300, 1.1
-	if len(u) < minSamples {
+	const minAge, growth = 5 * time.Minute, 1.1
+	if len(u) < 4 || u[len(u)-1].age < minAge {
 		return
 	}
 	for _, g := range gauges {
