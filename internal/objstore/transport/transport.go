@@ -11,19 +11,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/lakegate/lakegate/internal/certs"
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
 )
 
 // Options configure an HTTP client.
 type Options struct {
-	// CAFile holds PEM certificates to trust besides the system's.
+	// CAFile holds PEM certificates to trust besides the system's. Only New reads it.
 	CAFile string
 	// StallTimeout fails a request that makes no progress for so long; 30s by default.
 	StallTimeout time.Duration
@@ -33,9 +34,9 @@ type Options struct {
 
 // New returns an HTTP client with its own pool of connections.
 func New(opts Options) (*http.Client, error) {
-	roots, err := trustedRoots(opts.CAFile)
+	trust, err := certs.Trust(opts.CAFile, slog.New(slog.DiscardHandler))
 	if err != nil {
-		return nil, err
+		return nil, errs.Invalid.Errorf("ca_file: %w", err)
 	}
 	// HTTP/2 resends refused streams, and puts all callers on one connection.
 	var protocols http.Protocols
@@ -47,7 +48,7 @@ func New(opts Options) (*http.Client, error) {
 			Transport: &http.Transport{
 				Proxy:               http.ProxyFromEnvironment,
 				DialContext:         opts.Dial,
-				TLSClientConfig:     &tls.Config{RootCAs: roots},
+				TLSClientConfig:     trust(),
 				TLSHandshakeTimeout: 30 * time.Second,
 				Protocols:           &protocols,
 				DisableCompression:  true, // an object's bytes arrive as they are stored
@@ -56,24 +57,6 @@ func New(opts Options) (*http.Client, error) {
 			},
 		},
 	}, nil
-}
-
-func trustedRoots(caFile string) (*x509.CertPool, error) {
-	if caFile == "" {
-		return nil, nil
-	}
-	certificates, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, errs.Invalid.Errorf("ca_file: %w", err)
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, errs.Invalid.Errorf("ca_file: %s holds no PEM certificate", caFile)
-	}
-	return roots, nil
 }
 
 type roundTripper struct {

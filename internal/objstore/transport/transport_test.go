@@ -72,9 +72,14 @@ func TestCertificates(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	write(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	whole := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	write(whole)
 	if _, err := get(t, newClient(t, transport.Options{CAFile: caFile}), server.URL, 0); err != nil {
 		t.Error(err)
+	}
+	write(append(whole, whole[:100]...))
+	if _, err := transport.New(transport.Options{CAFile: caFile}); !errs.Is(err, errs.Invalid) || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("a file that is half written: got %v", err)
 	}
 	write([]byte("no certificate"))
 	for _, bad := range []string{caFile, caFile + ".missing"} {
