@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -23,7 +24,7 @@ func (d *Driver) DeleteBatch(ctx context.Context, keys []string) (map[string]err
 	failed := map[string]error{}
 	objects := make([]types.ObjectIdentifier, 0, len(keys))
 	for _, key := range keys {
-		if strings.ContainsFunc(key, notInXML) { // the SDK would send another key in its place
+		if !utf8.ValidString(key) || strings.ContainsFunc(key, notInXML) { // the SDK would send another key in its place
 			failed[key] = errs.Unsupported.Errorf("the key cannot be written in XML")
 		} else {
 			objects = append(objects, types.ObjectIdentifier{Key: &key})

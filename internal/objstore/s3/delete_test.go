@@ -86,3 +86,13 @@ func TestFolderMarkersAreHiddenAndDeleted(t *testing.T) {
 	must(t, purge(t, client))
 	f.wantKeys(t, "t2/")
 }
+
+// No location holds such a key, but a listing can.
+func TestKeyThatIsNotUTF8IsDeletedSingly(t *testing.T) {
+	f := newFake(t, "t/\xff", "t/a", "t/b")
+	must(t, purge(t, f.client(t)))
+	f.wantKeys(t)
+	if batches, singles := f.count("batch"), f.count("DELETE"); batches != 1 || singles != 1 {
+		t.Errorf("%d batches and %d single deletes, want 1 of each", batches, singles)
+	}
+}
