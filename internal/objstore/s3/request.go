@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
@@ -39,6 +40,8 @@ func classify(err error) (e *objstore.Error, rejected bool) {
 		e = refusal(http.StatusOK, nil, key.code, key.requestID, key.Error())
 	} else if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.HTTPStatusCode() != 0 {
 		e = classifyReply(failed)
+		// The SDK marks a refusal from which it has learnt the store's clock. It signs the next request by that.
+		e.Temporary = e.Temporary || retry.RetryableError{}.IsErrorRetryable(err).Bool()
 	} else if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
 		e = objstore.TransportError(unsent.Err)
 	} else if canceled, ok := errors.AsType[*smithy.CanceledError](err); ok {

@@ -83,6 +83,22 @@ func TestWrongRegionNamesTheRightOne(t *testing.T) {
 	wantKind(t, f.client(t).Put(t.Context(), "s3://b/k", nil), errs.Unavailable, "eu-west-3", "set region")
 }
 
+func TestSkewIsRetriedOnlyIfTheStoresClockExplainsIt(t *testing.T) {
+	f := newFake(t)
+	f.on(func(w http.ResponseWriter, r *http.Request, _ string) bool {
+		now := time.Now().Add(time.Hour).UTC()
+		w.Header().Set("Date", now.Format(http.TimeFormat))
+		signed, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
+		return (now.Sub(signed).Abs() > 15*time.Minute || r.URL.Path == "/b/refused") && refusal(403, "RequestTimeTooSkewed").send(w)
+	})
+	client := f.client(t)
+	must(t, client.Put(t.Context(), "s3://b/k", nil))
+	wantKind(t, client.Put(t.Context(), "s3://b/refused", nil), errs.Unavailable, "RequestTimeTooSkewed")
+	if got := f.count("PUT"); got != 3 {
+		t.Errorf("%d requests, want two for the first key and one for the second", got)
+	}
+}
+
 func TestRangeThatIsIgnoredIsAnError(t *testing.T) {
 	client := newFake(t).client(t)
 	must(t, client.Put(t.Context(), "s3://b/k", []byte("0123")))
@@ -117,6 +133,17 @@ func TestUploadThatFailsUnder200IsAborted(t *testing.T) {
 	wantKind(t, f.client(t).Upload(t.Context(), "s3://b/k", bytes.NewReader(make([]byte, 8<<20+1))), errs.Unavailable, "complete_upload")
 	if got := f.count("DELETE"); got != 1 {
 		t.Errorf("%d aborts, want 1", got)
+	}
+}
+
+func TestUploadIsCompleteOnlyWhenTheReplySaysSo(t *testing.T) {
+	f := newFake(t)
+	f.script(t, "POST", reply{200, "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>"},
+		reply{200, ""}, reply{200, `<?xml version="1.0" encoding="UTF-8"?>   `}, reply{200, "<html>Sign in</html>"},
+		reply{200, "  <CompleteMultipartUploadResult><ETag>e</ETag></CompleteMultipartUploadResult>"})
+	must(t, f.client(t).Upload(t.Context(), "s3://b/k", bytes.NewReader(make([]byte, 8<<20+1))))
+	if got := f.count("POST"); got != 5 {
+		t.Errorf("%d requests, want one to begin and four to complete", got)
 	}
 }
 

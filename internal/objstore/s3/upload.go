@@ -42,9 +42,13 @@ func (d *Driver) CompleteUpload(ctx context.Context, upload objstore.Upload, tag
 	for i, tag := range tags {
 		parts[i] = types.CompletedPart{PartNumber: new(int32(i + 1)), ETag: &tag}
 	}
-	_, err := send(ctx, d, d.api.CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
+	out, err := send(ctx, d, d.api.CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
 		Bucket: d.bucket, Key: &upload.Key, UploadId: &upload.ID, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	})
+	// S3 sends its 200 before it knows the outcome, and the SDK takes a body that ends there for a success.
+	if err == nil && out.ETag == nil {
+		return badReply(out.ResultMetadata, "the reply does not say that the upload is complete")
+	}
 	return err
 }
 
