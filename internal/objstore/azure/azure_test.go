@@ -2,10 +2,12 @@ package azure_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/objstore"
@@ -98,6 +100,35 @@ func batchReply(parts string) func(http.ResponseWriter, *http.Request) bool {
 			fmt.Fprint(w, parts, "--b--\r\n")
 		}
 		return isBatch(r)
+	}
+}
+
+func TestRefusalOfAWholeBatchUnder202IsClassified(t *testing.T) {
+	a := newAccount("t/a", "t/b")
+	a.intercept = batchReply("--b\r\n\r\nHTTP/1.1 400 Bad Request\r\nx-ms-error-code: InvalidInput\r\nx-ms-request-id: request-42\r\n\r\n" +
+		"<Error><Message>It cannot be.</Message></Error>\r\n")
+	err := anonymous(t, a.ServeHTTP).Delete(t.Context(), root+"t/a", root+"t/b")
+	if want := ": It cannot be. (HTTP 400, InvalidInput, request id request-42)"; !strings.HasSuffix(fmt.Sprint(err), want) {
+		t.Errorf("got %v\nwant it to end in %s", err, want)
+	}
+}
+
+func TestReplyToABatchHoldsNoConnection(t *testing.T) {
+	a, released := newAccount("t/a", "t/b"), make(chan struct{})
+	client := anonymous(t, func(w http.ResponseWriter, r *http.Request) {
+		a.ServeHTTP(w, r)
+		_, _ = io.Copy(io.Discard, r.Body)
+		_ = http.NewResponseController(w).Flush() // all but the last chunk
+		<-r.Context().Done()
+		close(released)
+	})
+	if err := client.Delete(t.Context(), root+"t/a", root+"t/b"); err != nil {
+		t.Fatal(err)
+	}
+	select {
+	case <-released:
+	case <-time.After(time.Minute):
+		t.Error("the reply is still open")
 	}
 }
 

@@ -1,10 +1,13 @@
 package azure
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
@@ -73,6 +76,22 @@ func submit(ctx context.Context, c *container.Client, keys []string) (items []*c
 			err = session.Malformed("the reply to the batch names a request that was not in it")
 		}
 	}()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // the SDK never closes this reply, and need not read it to its end
 	reply, err := c.SubmitBatch(ctx, batch, nil)
-	return reply.Responses, err
+	if err != nil {
+		return nil, refusalWithin(err)
+	}
+	return reply.Responses, nil
+}
+
+// refusalWithin recovers the refusal of a whole batch that came as the only part
+// of a 202, which the SDK gives as plain text. It returns any other error as it is.
+func refusalWithin(err error) error {
+	resp, parseErr := http.ReadResponse(bufio.NewReader(strings.NewReader(err.Error())), nil)
+	if parseErr != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	return runtime.NewResponseError(resp)
 }
