@@ -69,7 +69,7 @@ func translate(action string, c *storage.BucketLifecycleRuleCondition) (rule obj
 		Enabled: true,
 		Conditional: len(c.MatchesSuffix) > 0 || len(c.MatchesStorageClass) > 0 || c.MatchesPattern != "" ||
 			c.NumNewerVersions > 0 || c.NoncurrentTimeBefore != "" || c.CreatedBefore != "" ||
-			c.CustomTimeBefore != "" || c.DaysSinceCustomTime > 0,
+			c.CustomTimeBefore != "" || c.DaysSinceCustomTime > 0 || c.SizeAboveBytes > 0 || c.SizeBelowBytes > 0,
 	}
 	onlyOld := c.IsLive != nil && !*c.IsLive || c.NumNewerVersions > 0 || c.DaysSinceNoncurrentTime > 0 || c.NoncurrentTimeBefore != ""
 	switch {

@@ -30,8 +30,11 @@ func classify(err error) (failure *objstore.Error, rejected bool) {
 	message := cmp.Or(reply.Message, strings.TrimSpace(reply.Body)) // which may be plain text
 	failure = objstore.ReplyError(reply.Code, reply.Header, reason, reply.Header.Get("X-GUploader-UploadID"), message)
 	switch reply.Code {
-	case http.StatusPreconditionFailed: // only Create sends a condition
-		failure.Kind = errs.AlreadyExists
+	case http.StatusPreconditionFailed:
+		// Only Create sends a condition, but an organization's policy refuses with the same status.
+		if reason != "orgPolicyConstraintFailed" {
+			failure.Kind = errs.AlreadyExists
+		}
 	case http.StatusNotFound:
 		// A missing bucket has the same status and reason, so only the words tell.
 		if strings.HasPrefix(message, "No such object") {

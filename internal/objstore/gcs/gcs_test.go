@@ -45,7 +45,8 @@ func anonymous(t *testing.T, store http.HandlerFunc) *objstore.Client {
 
 func replying(t *testing.T, status int, body string) *objstore.Client {
 	t.Helper()
-	return anonymous(t, func(w http.ResponseWriter, _ *http.Request) {
+	return anonymous(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
 		w.WriteHeader(status)
 		fmt.Fprint(w, body)
 	})
@@ -132,6 +133,15 @@ func TestOnlyAMissingObjectIsAbsent(t *testing.T) {
 	}
 }
 
+func TestRefusalByPolicyIsNotAnObjectInTheWay(t *testing.T) {
+	for reason, want := range map[string]errs.Kind{"conditionNotMet": errs.AlreadyExists, "orgPolicyConstraintFailed": errs.Unavailable} {
+		client := replying(t, http.StatusPreconditionFailed, fmt.Sprintf(`{"error": {"message": "refused", "errors": [{"reason": %q}]}}`, reason))
+		if err := client.Create(t.Context(), root+"a", nil); !errs.Is(err, want) || !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v (%s), want %s", reason, err, errs.KindOf(err), want)
+		}
+	}
+}
+
 func TestBrokenListingIsNotAShortOne(t *testing.T) {
 	for status, bodies := range map[int][]string{
 		http.StatusOK:       {"", "null", "{}", "<html>", `{"kind": "storage#objects", "items": [{"name": "a"}`},
@@ -183,6 +193,8 @@ func TestBucketSettings(t *testing.T) {
 	client := replying(t, http.StatusOK, `{"name": "lake", "versioning": {"enabled": true}, "lifecycle": {"rule": [
 		{"action": {"type": "Delete"}, "condition": {"age": 30, "matchesPrefix": ["a/", "b/"]}},
 		{"action": {"type": "Delete"}, "condition": {"age": 0, "matchesSuffix": [".tmp"]}},
+		{"action": {"type": "Delete"}, "condition": {"age": 3, "sizeAboveBytes": "9"}},
+		{"action": {"type": "Delete"}, "condition": {"age": 4, "sizeBelowBytes": "9"}},
 		{"action": {"type": "Delete"}, "condition": {"daysSinceNoncurrentTime": 7}},
 		{"action": {"type": "AbortIncompleteMultipartUpload"}, "condition": {"age": 2}},
 		{"action": {"type": "SetStorageClass"}, "condition": {"age": 1}}]}}`)
@@ -194,6 +206,8 @@ func TestBucketSettings(t *testing.T) {
 		{Enabled: true, Prefix: "a/", ExpireDays: 30},
 		{Enabled: true, Prefix: "b/", ExpireDays: 30},
 		{Enabled: true, Conditional: true, ExpireDays: 1},
+		{Enabled: true, Conditional: true, ExpireDays: 3},
+		{Enabled: true, Conditional: true, ExpireDays: 4},
 		{Enabled: true, ExpireOldVersionsDays: 7},
 		{Enabled: true, AbortUploadsDays: 2},
 	}, rules); diff != "" {
