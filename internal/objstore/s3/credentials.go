@@ -83,6 +83,7 @@ func (o Options) readKeys() (aws.Credentials, error) {
 // askChain loads the chain anew each time, as it caches what it has found.
 func (o Options) askChain(ctx context.Context) (aws.Credentials, error) {
 	// The chain needs the SDK's kind of client, to apply AWS_CA_BUNDLE to it.
+	// For an instance's metadata service it replaces Dial with a dialer of its own.
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		t.DisableKeepAlives = true
 		if o.Transport.Dial != nil {

@@ -199,15 +199,17 @@ func TestOutputOfACredentialProcessIsNotQuoted(t *testing.T) {
 		`echo '{"Version": 1, "SecretAccessKey": "hunter2", "Expiration": "soon"}'`: "credential_process",
 		"echo hunter2 && exit 3": "exit status 3",
 	} {
-		chainOfEnvironment(t)
-		t.Setenv("AWS_ACCESS_KEY_ID", "")
-		t.Setenv("AWS_CONFIG_FILE", credentialtest.File(t, "[default]\ncredential_process = "+command+"\n"))
-		opts := newFake(t).options()
-		opts.AccessKeyID, opts.SecretAccessKey, opts.Credentials = credential.Secret{}, credential.Secret{}, s3.CredentialsDefault
-		err := open(t, opts).Put(t.Context(), "s3://b/k", nil)
-		if wantKind(t, err, errs.Unavailable, says); strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%q shows the credential", err)
-		}
+		t.Run(says, func(t *testing.T) { // so that no driver is alive while the environment changes
+			chainOfEnvironment(t)
+			t.Setenv("AWS_ACCESS_KEY_ID", "")
+			t.Setenv("AWS_CONFIG_FILE", credentialtest.File(t, "[default]\ncredential_process = "+command+"\n"))
+			opts := newFake(t).options()
+			opts.AccessKeyID, opts.SecretAccessKey, opts.Credentials = credential.Secret{}, credential.Secret{}, s3.CredentialsDefault
+			err := open(t, opts).Put(t.Context(), "s3://b/k", nil)
+			if wantKind(t, err, errs.Unavailable, says); strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("%q shows the credential", err)
+			}
+		})
 	}
 }
 
