@@ -85,9 +85,11 @@ func TestWhatIsNotRetried(t *testing.T) {
 		"a pause past the timeout": {reply(429, "5"), time.Second, errs.Throttled},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
-			defer cancel()
-			wantKind(t, errorOf(failing(c.failure).client(t, nil).Exists(ctx, "s3://b/k")), c.want)
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
+				defer cancel()
+				wantKind(t, errorOf(failing(c.failure).client(t, nil).Exists(ctx, "s3://b/k")), c.want)
+			})
 		})
 	}
 }
