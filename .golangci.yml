@@ -140,6 +140,7 @@ linters:
           files: ["**/internal/objstore/**", "!$test"]
           deny: *layers
           allow:
+            - github.com/lakegate/lakegate/internal/certs
             - github.com/lakegate/lakegate/internal/credential
             - github.com/lakegate/lakegate/internal/errs
             - github.com/lakegate/lakegate/internal/hive/sasl

@@ -2,6 +2,7 @@
 package certs
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -35,19 +36,25 @@ func Trust(caFile string, log *slog.Logger) (func() *tls.Config, error) {
 		return func() *tls.Config { return &tls.Config{} }, nil
 	}
 	roots, err := follow(log, []string{caFile}, func(contents []string) (*x509.CertPool, error) {
-		pool, err := x509.SystemCertPool()
-		if err != nil {
-			pool = x509.NewCertPool() // a bare container has none
-		}
-		if !pool.AppendCertsFromPEM([]byte(contents[0])) {
-			return nil, errors.New("it holds no certificate in PEM form")
-		}
-		return pool, whole(contents[0])
+		pool, err := Roots([]byte(contents[0]))
+		return pool, cmp.Or(err, whole(contents[0]))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return func() *tls.Config { return &tls.Config{RootCAs: roots.current()} }, nil
+}
+
+// Roots returns the system's authorities and those in bundle.
+func Roots(bundle []byte) (*x509.CertPool, error) {
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool() // a bare container has none
+	}
+	if !pool.AppendCertsFromPEM(bundle) {
+		return nil, errors.New("it holds no certificate in PEM form")
+	}
+	return pool, nil
 }
 
 // whole refuses a file that ends within a block. Parsers skip that block, and would leave a chain without its end.

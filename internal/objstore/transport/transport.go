@@ -11,9 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -34,7 +34,7 @@ type Options struct {
 
 // New returns an HTTP client with its own pool of connections.
 func New(opts Options) (*http.Client, error) {
-	trust, err := certs.Trust(opts.CAFile, slog.New(slog.DiscardHandler))
+	roots, err := readRoots(opts.CAFile)
 	if err != nil {
 		return nil, errs.Invalid.Errorf("ca_file: %w", err)
 	}
@@ -48,7 +48,7 @@ func New(opts Options) (*http.Client, error) {
 			Transport: &http.Transport{
 				Proxy:               http.ProxyFromEnvironment,
 				DialContext:         opts.Dial,
-				TLSClientConfig:     trust(),
+				TLSClientConfig:     &tls.Config{RootCAs: roots},
 				TLSHandshakeTimeout: 30 * time.Second,
 				Protocols:           &protocols,
 				DisableCompression:  true, // an object's bytes arrive as they are stored
@@ -57,6 +57,21 @@ func New(opts Options) (*http.Client, error) {
 			},
 		},
 	}, nil
+}
+
+func readRoots(caFile string) (*x509.CertPool, error) {
+	if caFile == "" {
+		return nil, nil
+	}
+	bundle, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := certs.Roots(bundle)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", caFile, err)
+	}
+	return roots, nil
 }
 
 type roundTripper struct {

@@ -78,8 +78,8 @@ func TestCertificates(t *testing.T) {
 		t.Error(err)
 	}
 	write(append(whole, whole[:100]...))
-	if _, err := transport.New(transport.Options{CAFile: caFile}); !errs.Is(err, errs.Invalid) || !strings.Contains(err.Error(), "cut short") {
-		t.Errorf("a file that is half written: got %v", err)
+	if _, err := get(t, newClient(t, transport.Options{CAFile: caFile}), server.URL, 0); err != nil {
+		t.Errorf("a bundle whose last certificate is broken: %v", err)
 	}
 	write([]byte("no certificate"))
 	for _, bad := range []string{caFile, caFile + ".missing"} {
