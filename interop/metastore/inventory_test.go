@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/source/hms"
 	"github.com/lakegate/lakegate/interop/faultproxy"
+	"github.com/lakegate/lakegate/interop/rig"
 )
 
 // testInventory finds every folder, while each listing is followed by a create, and the first by a rename.
@@ -30,11 +31,10 @@ func testInventory(f *fixture) {
 	f.ok(f.hive.CreateTable(f.ctx, nil, table("before")))
 	partitioned := wire.Struct(table("days")).With(8, wire.StructList(wire.Args(wire.String("day"), wire.String("string"))))
 	f.ok(f.hive.CreateTable(f.ctx, nil, hive.Table(partitioned)))
-	addPartition, _ := hive.LookUp("add_partition")
 	for day, folder := range map[string]string{"1": "days/day=1", "2": "apart"} {
 		partition := wire.Args(wire.StringList([]string{day}), wire.String(f.ns[0]), wire.String("days"),
 			wire.I32(0), wire.I32(0), wire.Struct(storage(folder)), wire.StringMap(nil))
-		f.ok(errOf(f.hive.Relay(f.ctx, hive.Call{Method: addPartition, Args: wire.Args(partition)})))
+		f.ok(errOf(rig.Relay(f.ctx, f.hive, "add_partition", partition)))
 	}
 
 	gate, proxy := f.proxied(hms.Options{})

@@ -4,10 +4,6 @@ package metastore
 
 import (
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"strings"
 
 	"github.com/lakegate/lakegate/interop/faultproxy"
 	"github.com/lakegate/lakegate/interop/rig"
@@ -19,34 +15,17 @@ func (f *fixture) serve(uri string) string {
 }
 
 // request checks the status of a reply, and returns its body. It is safe in any goroutine.
-func (f *fixture) request(wantStatus int, method, url, body string) string {
+func (f *fixture) request(want int, method, url, body string) string {
 	f.Helper()
-	req, err := http.NewRequestWithContext(f.ctx, method, url, strings.NewReader(body))
-	if err != nil {
-		f.Error(err)
-		return ""
+	status, reply, err := rig.Caller{}.Try(f.ctx, method+" "+url, body)
+	if err != nil || status != want {
+		f.Errorf("%s %s: got %d, want %d: %s %v", method, url, status, want, reply, err)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		f.Error(err)
-		return ""
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode != wantStatus {
-		f.Errorf("%s %s: got %s, want %d: %s %v", method, url, resp.Status, wantStatus, reply, err)
-	}
-	return string(reply)
+	return reply
 }
 
-// refusingURI names a port on which this test has stopped listening.
-func (f *fixture) refusingURI() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.ok(err)
-	f.ok(listener.Close())
-	return "thrift://" + listener.Addr().String()
-}
+// refusingURI names a port that nothing listens on, and that no later proxy can be given.
+func (f *fixture) refusingURI() string { return "thrift://" + rig.FreeAddr(f.T) }
 
 func testDroppedReplyOverREST(f *fixture) {
 	f.create("t", "")
