@@ -4,7 +4,6 @@ package admin
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +65,7 @@ func filesSaysWhyNot(s *site) {
 	view := hive.NewTable(s.name("v"), hive.VirtualView, "tester", time.Now()).WithViewText("SELECT 1")
 	must(s.t, s.client.CreateTable(s.t.Context(), nil, view.WithStorage(s.storage("").WithLocation(""))))
 	g := s.serve("")
-	g.request(http.MethodPost, "/v1/hive/namespaces/errors/tables", `{"name": "ice", "schema": {"type": "struct", "fields": [
+	g.request("POST /v1/hive/namespaces/errors/tables", `{"name": "ice", "schema": {"type": "struct", "fields": [
 		{"id": 1, "name": "n", "type": "int", "required": false}]}}`)
 
 	for args, want := range map[string]string{
@@ -98,8 +97,8 @@ func aMovedPartitionCostsOnlyItself(s *site) {
 	bystanders := func() {
 		g.wantFiles("hive.moved.t --partition p=2", "p=2 sibling/c") // two reads: the table, and the partition
 		g.wantFiles("hive.moved.other", "other/e")
-		g.request(http.MethodGet, "/v1/hive/namespaces/moved", "")
-		g.request(http.MethodGet, "/v1/hive/namespaces/moved/tables", "")
+		g.request("GET /v1/hive/namespaces/moved", "")
+		g.request("GET /v1/hive/namespaces/moved/tables", "")
 	}
 	g.wantFiles("hive.moved.t", "p=1 old/a", "p=2 sibling/c")
 	bystanders()
@@ -118,7 +117,7 @@ func aMovedPartitionCostsOnlyItself(s *site) {
 	if *status.Cursor != current || status.HitRate != float64(status.Hits)/float64(status.Hits+status.Misses) {
 		s.t.Errorf("the cursor is %d of %d, in %+v", *status.Cursor, current, status)
 	}
-	metrics := g.request(http.MethodGet, "/metrics", "")
+	metrics := g.request("GET /metrics", "")
 	for _, want := range []string{
 		fmt.Sprintf(`lakegate_cache_reads_total{catalog="hive",result="hit"} %d`, status.Hits),
 		fmt.Sprintf(`lakegate_cache_event_cursor{catalog="hive"} %d`, current),
@@ -184,7 +183,7 @@ func refreshForgetsOnlyWhatIsNamed(s *site) {
 	s.addPartition("t", "t/p", "1")
 	s.createTable("other", "other")
 	g := s.serve("", neverExpires)
-	listTables := func() { g.request(http.MethodGet, "/v1/hive/namespaces/scopes/tables", "") }
+	listTables := func() { g.request("GET /v1/hive/namespaces/scopes/tables", "") }
 	g.wantFiles("hive.scopes.t")
 	g.wantFiles("hive.scopes.other")
 	listTables()

@@ -5,7 +5,6 @@ package admin
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -95,10 +94,8 @@ func (s *site) renameTable(from, to string) {
 
 func (s *site) call(method string, args ...wire.Value) {
 	s.t.Helper()
-	m, _ := hive.LookUp(method)
-	reply, err := s.client.Relay(s.t.Context(), hive.Call{Method: m, Args: wire.Args(args...)})
+	_, err := rig.Relay(s.t.Context(), s.client, method, args...)
 	must(s.t, err)
-	must(s.t, s.client.Thrown(m, reply))
 }
 
 func (s *site) addPartition(table, folder string, values ...string) {
@@ -125,17 +122,8 @@ const neverExpires = "cache: {unannounced_ttl: 1h}"
 func (s *site) serve(keys string, settings ...string) gateway {
 	config := fmt.Sprintf("catalogs:\n  hive: {type: hms, uri: %q, location: %q%s}\n%s\n", s.uri, s.dir, keys, strings.Join(settings, "\n"))
 	g := gateway{rig.Lakegate(s.t, config), s}
-	g.eventually("caching", func() bool { return g.status().Caching })
+	rig.Await(s.t, "caching", func() bool { return g.status().Caching })
 	return g
-}
-
-func (g gateway) eventually(what string, holds func() bool) {
-	g.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			g.t.Fatalf("still waiting for %s", what)
-		}
-	}
 }
 
 func (g gateway) run(command string) (output string, status int) {
@@ -189,18 +177,9 @@ func (g gateway) wantFiles(args string, want ...string) {
 	}
 }
 
-func (g gateway) request(method, path, body string) string {
+func (g gateway) request(route, body string) string {
 	g.t.Helper()
-	req, err := http.NewRequestWithContext(g.t.Context(), method, g.URL+path, strings.NewReader(body))
-	must(g.t, err)
-	resp, err := http.DefaultClient.Do(req)
-	must(g.t, err)
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode != http.StatusOK {
-		g.t.Fatalf("%s %s: %s %s %v", method, path, resp.Status, reply, err)
-	}
-	return string(reply)
+	return rig.Caller{URL: g.URL}.Want(g.t, route, body, http.StatusOK)
 }
 
 // wantCounts checks how the reads of work were served.

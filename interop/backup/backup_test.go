@@ -4,8 +4,8 @@
 package backup
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,7 +16,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
@@ -26,9 +25,8 @@ import (
 )
 
 const (
-	writers  = 4
-	patience = 2 * time.Minute
-	schema   = `{"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": true}]}`
+	writers = 4
+	schema  = `{"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": true}]}`
 )
 
 // site is a state, and the configuration of its servers.
@@ -93,56 +91,23 @@ func fail(t *testing.T, want string, args ...string) {
 	}
 }
 
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) || t.Failed() {
-			t.Fatal("gave up waiting for", what)
-		}
-	}
-}
-
-// call sends a GET, or with a body a POST.
-func call(gate *rig.Server, path, body string) ([]byte, error) {
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
-	}
-	req, err := http.NewRequest(method, gate.URL+"/v1/lake/"+path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, reply)
-	}
-	return reply, err
-}
-
-func mustCall(t *testing.T, gate *rig.Server, path, body string) []byte {
-	t.Helper()
-	reply, err := call(gate, path, body)
-	must(t, err)
-	return reply
-}
+func lakeOf(gate *rig.Server) rig.Caller { return rig.Caller{URL: gate.URL + "/v1/lake"} }
 
 func pairOf(writer int) [2]string {
 	return [2]string{fmt.Sprint("left", writer), fmt.Sprint("right", writer)}
 }
 
 // count sets a writer's two tables to n, in one transaction.
-func count(gate *rig.Server, writer int, n int64) error {
+func count(ctx context.Context, gate *rig.Server, writer int, n int64) error {
 	var changes []string
 	for _, table := range pairOf(writer) {
 		changes = append(changes, fmt.Sprintf(`{"identifier": {"namespace": ["db"], "name": %q}, "requirements": [],
 			"updates": [{"action": "set-properties", "updates": {"n": "%d"}}]}`, table, n))
 	}
-	_, err := call(gate, "transactions/commit", `{"table-changes": [`+strings.Join(changes, ",")+`]}`)
+	status, reply, err := lakeOf(gate).Try(ctx, "POST /transactions/commit", `{"table-changes": [`+strings.Join(changes, ",")+`]}`)
+	if err == nil && status != http.StatusNoContent {
+		return fmt.Errorf("the commit got %d %s", status, reply)
+	}
 	return err
 }
 
@@ -152,7 +117,7 @@ func countOf(t *testing.T, gate *rig.Server, table string) int64 {
 			Properties map[string]string `json:"properties"`
 		} `json:"metadata"`
 	}
-	must(t, json.Unmarshal(mustCall(t, gate, "namespaces/db/tables/"+table, ""), &loaded))
+	must(t, json.Unmarshal([]byte(lakeOf(gate).Want(t, "GET /namespaces/db/tables/"+table, "", http.StatusOK)), &loaded))
 	n, err := strconv.ParseInt(loaded.Metadata.Properties["n"], 10, 64)
 	must(t, err)
 	return n
@@ -160,7 +125,7 @@ func countOf(t *testing.T, gate *rig.Server, table string) int64 {
 
 // backUpUnderLoad returns what each writer had been told before the backup began. All commit again after it.
 func backUpUnderLoad(t *testing.T, gate *rig.Server, file string) (before [writers]int64) {
-	mustCall(t, gate, "namespaces", `{"namespace": ["db"]}`)
+	lakeOf(gate).Want(t, "POST /namespaces", `{"namespace": ["db"]}`, http.StatusOK)
 	var (
 		acknowledged [writers]atomic.Int64
 		stop         atomic.Bool
@@ -170,11 +135,11 @@ func backUpUnderLoad(t *testing.T, gate *rig.Server, file string) (before [write
 	defer stop.Store(true)
 	for w := range writers {
 		for _, table := range pairOf(w) {
-			mustCall(t, gate, "namespaces/db/tables", fmt.Sprintf(`{"name": %q, "schema": %s}`, table, schema))
+			lakeOf(gate).Want(t, "POST /namespaces/db/tables", fmt.Sprintf(`{"name": %q, "schema": %s}`, table, schema), http.StatusOK)
 		}
 		load.Go(func() {
 			for n := int64(1); !stop.Load(); n++ {
-				if err := count(gate, w, n); err != nil {
+				if err := count(t.Context(), gate, w, n); err != nil {
 					t.Error(err)
 					return
 				}
@@ -185,7 +150,7 @@ func backUpUnderLoad(t *testing.T, gate *rig.Server, file string) (before [write
 	awaitMore := func() {
 		for w := range writers {
 			goal := acknowledged[w].Load() + 3
-			await(t, "commits", func() bool { return acknowledged[w].Load() >= goal })
+			rig.Await(t, "commits", func() bool { return acknowledged[w].Load() >= goal || t.Failed() })
 		}
 	}
 	awaitMore()
@@ -258,8 +223,8 @@ func checkRestored(t *testing.T, gate *rig.Server, acknowledged [writers]int64) 
 	// The tables have newer files than their pointers, so the recycler must not take those for orphans.
 	fail(t, "newer", "orphans", "lake.db.left0", "--apply", "--server", gate.URL)
 
-	must(t, count(gate, 1, 0))
-	mustCall(t, gate, "namespaces", `{"namespace": ["db", "new"]}`)
+	must(t, count(t.Context(), gate, 1, 0))
+	lakeOf(gate).Want(t, "POST /namespaces", `{"namespace": ["db", "new"]}`, http.StatusOK)
 }
 
 func fillEveryTable(t *testing.T, data string) {

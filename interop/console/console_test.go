@@ -153,14 +153,14 @@ func tableAndView(p *tab) {
 // longHistory has a line of snapshots with no totals, and then many that are staged on its head.
 func (s *site) longHistory(p *tab) {
 	const line, staged = 1100, 40
-	must(p.t, s.send(http.StatusOK, "POST /v1/lake/namespaces/unused/tables", `{"name": "stream", "schema": `+oneColumn+`}`))
+	must(p.t, s.send(p.t.Context(), http.StatusOK, "POST /v1/lake/namespaces/unused/tables", `{"name": "stream", "schema": `+oneColumn+`}`))
 	var updates []string
 	for id := 1; id <= line+staged; id++ {
 		updates = append(updates, fmt.Sprintf(`{"action": "add-snapshot", "snapshot": {"snapshot-id": %d, "parent-snapshot-id": %d,
 			"sequence-number": %[1]d, "timestamp-ms": %[3]d, "manifest-list": "%[4]s/%[1]d.avro", "summary": {"operation": "append"}}}`,
 			id, min(id-1, line), time.Now().UnixMilli()+int64(id), s.location))
 	}
-	must(p.t, s.send(http.StatusOK, "POST /v1/lake/namespaces/unused/tables/stream", fmt.Sprintf(`{"requirements": [], "updates": [%s,
+	must(p.t, s.send(p.t.Context(), http.StatusOK, "POST /v1/lake/namespaces/unused/tables/stream", fmt.Sprintf(`{"requirements": [], "updates": [%s,
 		{"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": %d}]}`, strings.Join(updates, ","), line)))
 
 	p.signIn("/#/table?name=lake.unused.stream&tab=snapshots")

@@ -7,7 +7,6 @@ package console
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -68,14 +67,14 @@ func newSite(t *testing.T) *site {
 	s.operator = login.Client(context.WithValue(t.Context(), oauth2.HTTPClient, &http.Client{Transport: transport}))
 
 	rig.Link{Gate: s.Server, Client: "operator", Secret: secret}.PyIceberg(t, "pyiceberg_client.py", markup)
-	must(t, s.send(http.StatusOK, "POST /v1/lake/namespaces/sales/views", `{"name": "big_orders", "properties": {}, "schema": `+oneColumn+`,
+	must(t, s.send(t.Context(), http.StatusOK, "POST /v1/lake/namespaces/sales/views", `{"name": "big_orders", "properties": {}, "schema": `+oneColumn+`,
 		"view-version": {"version-id": 1, "timestamp-ms": 1, "schema-id": 0, "summary": {}, "default-namespace": ["sales"],
 		"representations": [{"type": "sql", "dialect": "spark", "sql": "SELECT order_id FROM orders WHERE total > 400"}]}}`))
 	s.fillWideNamespace(t)
 
-	must(t, s.send(http.StatusOK, "POST /v1/partner/namespaces", `{"namespace": ["ledger"]}`))
-	must(t, s.send(http.StatusOK, "POST /v1/partner/namespaces/ledger/tables", `{"name": "invoices", "schema": `+oneColumn+`}`))
-	must(t, s.send(http.StatusInternalServerError, "DELETE /v1/partner/namespaces/ledger/tables/invoices", ""))
+	must(t, s.send(t.Context(), http.StatusOK, "POST /v1/partner/namespaces", `{"namespace": ["ledger"]}`))
+	must(t, s.send(t.Context(), http.StatusOK, "POST /v1/partner/namespaces/ledger/tables", `{"name": "invoices", "schema": `+oneColumn+`}`))
+	must(t, s.send(t.Context(), http.StatusInternalServerError, "DELETE /v1/partner/namespaces/ledger/tables/invoices", ""))
 
 	token, err := login.Token(t.Context())
 	must(t, err)
@@ -94,26 +93,16 @@ func (s *site) fillWideNamespace(t *testing.T) {
 	group.SetLimit(writers)
 	for n := range wideTables {
 		group.Go(func() error {
-			return s.send(http.StatusOK, "POST /v1/lake/namespaces/wide/tables", fmt.Sprintf(`{"name": "events_%04d", "schema": %s}`, n, oneColumn))
+			return s.send(t.Context(), http.StatusOK, "POST /v1/lake/namespaces/wide/tables", fmt.Sprintf(`{"name": "events_%04d", "schema": %s}`, n, oneColumn))
 		})
 	}
 	must(t, group.Wait())
 }
 
-func (s *site) send(status int, route, body string) error {
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequest(method, s.URL+path, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	resp, err := s.operator.Do(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(resp.Body)
-	if resp.StatusCode != status {
-		return fmt.Errorf("%s: got %s %s, want %d", route, resp.Status, answer, status)
+func (s *site) send(ctx context.Context, want int, route, body string) error {
+	status, reply, err := rig.Caller{URL: s.URL, Client: s.operator}.Try(ctx, route, body)
+	if err == nil && status != want {
+		return fmt.Errorf("%s: got %d %s, want %d", route, status, reply, want)
 	}
 	return err
 }

@@ -71,25 +71,16 @@ func (g guarded) table(db, name, folder string) wire.Struct {
 	return wire.Struct(t).With(8, wire.StructList(wire.Args(wire.String("p"), wire.String("string"))))
 }
 
-func (g guarded) try(method string, args ...wire.Value) (wire.Value, error) {
-	m, _ := hive.LookUp(method)
-	reply, err := g.client.Relay(g.Context(), hive.Call{Method: m, Args: wire.Args(args...)})
-	if err != nil {
-		return nil, err
-	}
-	return wire.Get[wire.Value](reply, 0), g.client.Thrown(m, reply)
-}
-
 func (g guarded) allowed(method string, args ...wire.Value) wire.Value {
 	g.Helper()
-	result, err := g.try(method, args...)
+	result, err := rig.Relay(g.Context(), g.client, method, args...)
 	g.ok(err)
 	return result
 }
 
 func (g guarded) refused(because, method string, args ...wire.Value) {
 	g.Helper()
-	if _, err := g.try(method, args...); err == nil || !strings.Contains(err.Error(), because) {
+	if _, err := rig.Relay(g.Context(), g.client, method, args...); err == nil || !strings.Contains(err.Error(), because) {
 		g.Errorf("%s: got %v, want a refusal with %q", method, err, because)
 	}
 }

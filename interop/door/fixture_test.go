@@ -36,14 +36,9 @@ type metastore struct {
 	version string
 }
 
-// startMetastore starts one on PostgreSQL. On Derby, 3.1.3 can repeat event ids and writers can stall each other.
 func startMetastore(t *testing.T, version string, settings ...string) metastore {
 	t.Helper()
-	if version != rig.Hive4 {
-		settings = append(settings, "javax.jdo.option.ConnectionUserName=lakegate",
-			"javax.jdo.option.ConnectionURL=jdbc:postgresql://"+rig.Postgres(t).Addr+"/postgres?options=-c%20synchronous_commit=off")
-	}
-	return metastore{rig.Metastore(t, version, settings...), version}
+	return metastore{rig.MetastoreOnPostgres(t, version, settings...), version}
 }
 
 func (m metastore) isConditional() bool { return m.version != rig.Hive3 }

@@ -33,7 +33,7 @@ func TestFreshness(t *testing.T) {
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			m := metastore{startMetastore(t, version), version}
+			m := metastore{rig.MetastoreOnPostgres(t, version), version}
 			for i := range histories {
 				t.Run(fmt.Sprint("announced changes ", i), m.testAnnounced)
 				if version == rig.Hive2 {

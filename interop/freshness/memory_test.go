@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -55,7 +53,7 @@ func TestMemory(t *testing.T) {
 			})
 		}
 		must(t, group.Wait())
-		held, peak := status(t, gate.URL).Cache.SizeBytes, peakMemory(t, gate.Server)
+		held, peak := status(t, gate.URL).Cache.SizeBytes, gate.PeakMemory()
 		t.Logf("after %s: %d MiB cached; the peak is %d MiB, %.2f times max_size", what, held>>20, peak>>20, float64(peak)/maxSize)
 		if held < maxSize*3/4 {
 			t.Errorf("the cache is not full after %s", what)
@@ -95,7 +93,7 @@ func TestMemory(t *testing.T) {
 		return err
 	})
 
-	if peak := peakMemory(t, gate.Server); peak > maxSize*3/2 {
+	if peak := gate.PeakMemory(); peak > maxSize*3/2 {
 		t.Errorf("lakegate took %d MiB, over 1.5 times cache.max_size", peak>>20)
 	}
 }
@@ -133,26 +131,4 @@ func metadataWithHistory(location string, snapshots int) string {
 	}
 	empty := tableMetadata("00000000-0000-4000-8000-000000000001", location, "c0", "")
 	return fmt.Sprintf(`%s,"current-snapshot-id":%d,"snapshots":[%s]}`, strings.TrimSuffix(empty, "}"), snapshots, strings.Join(all, ","))
-}
-
-// peakMemory returns the most that has been resident in the child process whose command names the server's address.
-func peakMemory(t *testing.T, server *rig.Server) int64 {
-	t.Helper()
-	lists, err := filepath.Glob("/proc/self/task/*/children")
-	must(t, err)
-	for _, file := range lists {
-		children, _ := os.ReadFile(file) // a thread may have ended
-		for pid := range strings.FieldsSeq(string(children)) {
-			if command, _ := os.ReadFile("/proc/" + pid + "/cmdline"); !strings.Contains(string(command), server.Addr) {
-				continue
-			}
-			state, err := os.ReadFile("/proc/" + pid + "/status")
-			must(t, err)
-			kB, err := strconv.ParseInt(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(state)[1]), 10, 64)
-			must(t, err)
-			return kB << 10
-		}
-	}
-	t.Fatal("lakegate is not among this process's children")
-	return 0
 }

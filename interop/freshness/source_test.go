@@ -1,7 +1,7 @@
 //go:build interop
 
 // Package freshness tests the cache in front of a Hive Metastore: that it is
-// never stale, how fast it is, and how much memory it takes.
+// never stale, and how much memory it takes.
 package freshness
 
 import (
@@ -15,16 +15,6 @@ import (
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
-// startMetastore starts one on PostgreSQL, where writers do not stall each other. The test bed has 4.2.0 on Derby only.
-func startMetastore(t testing.TB, version string) *rig.HMS {
-	t.Helper()
-	if version == rig.Hive4 {
-		return rig.Metastore(t, version)
-	}
-	return rig.Metastore(t, version, "javax.jdo.option.ConnectionUserName=lakegate",
-		"javax.jdo.option.ConnectionURL=jdbc:postgresql://"+rig.Postgres(t).Addr+"/postgres?options=-c%20synchronous_commit=off")
-}
-
 // client makes any call of the metastore's API, to a metastore or to a Thrift door.
 type client struct{ *hive.Client }
 
@@ -36,14 +26,8 @@ func connect(t testing.TB, address string) client {
 	return client{c}
 }
 
-// call returns the method's result, or else the exception that it threw as an error.
 func (c client) call(ctx context.Context, method string, args ...wire.Value) (wire.Value, error) {
-	m, _ := hive.LookUp(method)
-	reply, err := c.Relay(ctx, hive.Call{Method: m, Args: wire.Args(args...)})
-	if err != nil {
-		return nil, err
-	}
-	return wire.Get[wire.Value](reply, 0), c.Thrown(m, reply)
+	return rig.Relay(ctx, c.Client, method, args...)
 }
 
 func (c client) do(ctx context.Context, method string, args ...wire.Value) error {

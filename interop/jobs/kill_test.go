@@ -25,7 +25,7 @@ storage: [{prefix: "file://FOLDER/", limits: {recycler: {writes_per_second: 100}
 // interruptMidway calls interrupt once some of the files have gone, and proves that some were left.
 func interruptMidway(t *testing.T, left func() []string, total int, interrupt func()) {
 	t.Helper()
-	eventually(t, "a file is deleted", func() bool { return len(left()) < total })
+	rig.Await(t, "a file is deleted", func() bool { return len(left()) < total })
 	if interrupt(); len(left()) == 0 {
 		t.Fatal("the job had finished before it was interrupted")
 	}
@@ -107,7 +107,7 @@ func testReplicas(t *testing.T, state string) {
 		all := a.addTables(t, "a", 3, jobstest.Shape{Live: 1, Orphans: 150})
 		orphans := all.files("orphan")
 		_, wait := b.background(t, "orphans lake.a --apply")
-		eventually(t, "both are deleting", func() bool {
+		rig.Await(t, "both are deleting", func() bool {
 			return len(slices.DeleteFunc(slices.Clone(all), func(table jobstest.Table) bool {
 				left := len(table.Files("orphan"))
 				return left == 0 || left == 150
@@ -130,7 +130,7 @@ func testReplicas(t *testing.T, state string) {
 		all := b.addTables(t, "b", 1, jobstest.Shape{Live: 200})
 		files := all.files("")
 		b.Purge(t, "b.t0")
-		eventually(t, "the purge has begun", func() bool { return len(all.files("live")) < 200 })
+		rig.Await(t, "the purge has begun", func() bool { return len(all.files("live")) < 200 })
 		a.Start()
 		interruptMidway(t, func() []string { return all.files("live") }, 200, b.Kill)
 		a.finish(t, a.newestJob(t).ID, files)
@@ -146,7 +146,7 @@ func testReplicas(t *testing.T, state string) {
 		interruptMidway(t, left, 8*80, func() {
 			id = b.newestJob(t).ID
 			b.want(t, "jobs pause "+id, 0, "paused")
-			eventually(t, "its workers stop", func() bool {
+			rig.Await(t, "its workers stop", func() bool {
 				for _, table := range read[record](t, b, "jobs show "+id).Tables {
 					if table.State == jobs.Running {
 						return false
@@ -177,7 +177,7 @@ func testCrash(t *testing.T, postgres *rig.PostgresServer) {
 	_, wait := g.background(t, "orphans lake --apply")
 	interruptMidway(t, func() []string { return all.files("orphan") }, len(orphans), postgres.Kill)
 	wantEnd(t, wait, 1, "The job goes on")
-	eventually(t, "the job misses the database", func() bool { return strings.Contains(g.Log(), "could not record its files") })
+	rig.Await(t, "the job misses the database", func() bool { return strings.Contains(g.Log(), "could not record its files") })
 	postgres.Start()
 	g.finish(t, g.newestJob(t).ID, orphans)
 	all.wantFiles(t, "orphan", 0)
@@ -189,7 +189,7 @@ func testQuiet(t *testing.T, postgres *rig.PostgresServer) {
 		"state: "+strings.Replace(postgres.NewDatabase(t), postgres.Addr, wire.Addr, 1))
 	g.addTables(t, "a", 5, jobstest.Shape{Live: 1, Orphans: 1})
 	g.want(t, "orphans lake --apply", 0, "5 files")
-	eventually(t, "nothing is sent for longer than River's polls are apart", func() bool {
+	rig.Await(t, "nothing is sent for longer than River's polls are apart", func() bool {
 		before := len(wire.History())
 		time.Sleep(3 * time.Second)
 		return len(wire.History()) == before

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,8 +18,6 @@ import (
 	"github.com/lakegate/lakegate/internal/server/admin"
 	"github.com/lakegate/lakegate/interop/rig"
 )
-
-const patience = time.Minute
 
 // gateway is a running lakegate with the catalog lake.
 type gateway struct {
@@ -92,7 +89,7 @@ type record struct {
 // finish waits for a job to go well, and checks that its record names each of the files, which are gone.
 func (g gateway) finish(t *testing.T, id string, files []string) record {
 	t.Helper()
-	eventually(t, "the job finishes", func() bool { return !g.newestJob(t).Finished.IsZero() })
+	rig.Await(t, "the job finishes", func() bool { return !g.newestJob(t).Finished.IsZero() })
 	r := read[record](t, g, "jobs show --wait "+id)
 	recorded := map[string]bool{}
 	for _, table := range r.Tables {
@@ -106,15 +103,6 @@ func (g gateway) finish(t *testing.T, id string, files []string) record {
 		}
 	}
 	return r
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %s until %s", patience, what)
-		}
-	}
 }
 
 // tables are several of one shape.

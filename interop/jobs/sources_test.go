@@ -59,7 +59,7 @@ func testKeepAndPurge(t *testing.T, g gateway) {
 	g.Purge(t, "db.t2")
 
 	until := read[admin.DroppedTables](t, g, "ls lake.db.t2 --dropped").Tables[0].KeptUntil
-	eventually(t, "the purge begins", func() bool { return len(purged.files("")) < len(files) })
+	rig.Await(t, "the purge begins", func() bool { return len(purged.files("")) < len(files) })
 	if late := time.Since(until); late < 0 || late > promptly {
 		t.Errorf("the purge began %s after keep_dropped had passed", late)
 	} else {

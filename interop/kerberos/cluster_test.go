@@ -6,6 +6,7 @@ package kerberos
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lakegate/lakegate/interop/rig"
 )
@@ -71,3 +72,18 @@ func (c *cluster) metastore() *rig.HMS {
 func (c *cluster) metastoreURI() string { return byName(c.metastore().URI) }
 
 func byName(uri string) string { return strings.Replace(uri, "127.0.0.1", "localhost", 1) }
+
+// awaitStatus asks until the status is the one wanted, and returns that reply.
+func awaitStatus(t *testing.T, caller rig.Caller, route string, want int) string {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		status, reply, err := caller.Try(t.Context(), route, "")
+		succeed(t, err)
+		if status == want {
+			return reply
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s: still %d %s, want %d", route, status, reply, want)
+		}
+	}
+}

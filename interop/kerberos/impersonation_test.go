@@ -5,7 +5,6 @@ package kerberos
 import (
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,12 +22,12 @@ func testImpersonation(t *testing.T, c *cluster) {
 	opts := hive.Options{URIs: []string{c.metastoreURI()}, MaxConnections: 1}
 	t.Run("the metastore sees each user", func(t *testing.T) {
 		client := metastoreClient(t, logInAs(t, byKeytab(c.gateway)), metastorePrincipal, opts)
-		token, err := relayed(t.Context(), client, "get_delegation_token", wire.String("carol"), wire.String("carol"))
+		token, err := rig.Relay(t.Context(), client, "get_delegation_token", wire.String("carol"), wire.String("carol"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, user := range []string{"alice", "bob", "alice"} { // its refusal says whom it saw
-			_, err := relayed(asUser(t.Context(), user), client, "renew_delegation_token", wire.String(token))
+			_, err := rig.Relay(asUser(t.Context(), user), client, "renew_delegation_token", token)
 			wantUnavailable(t, err, user+" tries to renew")
 		}
 	})
@@ -50,16 +49,16 @@ func testImpersonation(t *testing.T, c *cluster) {
 	})
 	t.Run("over REST", func(t *testing.T) {
 		alice, _, _ := impersonating(t, c, c.metastore())
-		alice.want(t, "POST /v1/hive/namespaces", `{"namespace": ["alices"]}`, 200, "")
-		alice.want(t, "GET /v1/hive/namespaces/alices", "", 200, `"hive.metastore.database.owner":"alice"`)
-		alice.want(t, "POST /v1/hive/namespaces/alices/tables", emptyTable, 200, "")
-		alice.want(t, "POST /v1/hive/namespaces/alices/tables/t", setProperty, 200, "")
-		alice.want(t, "DELETE /v1/hive/namespaces/alices/tables/t", "", 204, "")
-		alice.want(t, "DELETE /v1/hive/namespaces/alices", "", 204, "")
+		alice.Want(t, "POST /v1/hive/namespaces", `{"namespace": ["alices"]}`, 200)
+		alice.Want(t, "GET /v1/hive/namespaces/alices", "", 200, `"hive.metastore.database.owner":"alice"`)
+		alice.Want(t, "POST /v1/hive/namespaces/alices/tables", emptyTable, 200)
+		alice.Want(t, "POST /v1/hive/namespaces/alices/tables/t", setProperty, 200)
+		alice.Want(t, "DELETE /v1/hive/namespaces/alices/tables/t", "", 204)
+		alice.Want(t, "DELETE /v1/hive/namespaces/alices", "", 204)
 	})
 	t.Run("an anonymous caller does not get lakegate's rights", func(t *testing.T) {
 		server := rig.Lakegate(t, impersonatingConfig(c, c.metastore(), ""))
-		restCaller{server.URL, http.DefaultClient}.want(t, "GET /v1/hive/namespaces", "", 403, "only those who log in")
+		rig.Caller{URL: server.URL}.Want(t, "GET /v1/hive/namespaces", "", 403, "only those who log in")
 	})
 	if rig.Full() {
 		t.Run("short tokens, a restart and a revoke", func(t *testing.T) { testTokensAndRevokes(t, c) })
@@ -79,7 +78,7 @@ catalogs: {hive: {type: hms, uri: %q, location: %q, service_principal: %q, imper
 `, c.gateway.Name, c.gateway.Keytab, byName(metastore.URI), metastore.Warehouse, metastorePrincipal, moreKeys)
 }
 
-func impersonating(t *testing.T, c *cluster, metastore *rig.HMS) (alice, bob restCaller, door string) {
+func impersonating(t *testing.T, c *cluster, metastore *rig.HMS) (alice, bob rig.Caller, door string) {
 	t.Helper()
 	const secret = "a-secret-of-the-test"
 	door = rig.FreeAddr(t)
@@ -88,9 +87,9 @@ auth:
   clients: {alice: {secret: %q}, bob: {secret: %[1]q}}
   grants: [{to: alice, allow: write, on: hive}, {to: bob, allow: write, on: hive}, {to: dora, allow: read, on: hive}]
 `, secret))
-	callerOf := func(id string) restCaller {
+	callerOf := func(id string) rig.Caller {
 		login := clientcredentials.Config{ClientID: id, ClientSecret: secret, TokenURL: server.URL + "/v1/oauth/tokens"}
-		return restCaller{server.URL, login.Client(t.Context())}
+		return rig.Caller{URL: server.URL, Client: login.Client(t.Context())}
 	}
 	return callerOf("alice"), callerOf("bob"), "thrift://" + door
 }
@@ -121,20 +120,20 @@ func testTokensAndRevokes(t *testing.T, c *cluster) {
 	}
 	placed := strings.Replace(emptyTable, "{", fmt.Sprintf(`{"location": "%s/db.db/t", `, metastore.Warehouse), 1)
 	alice, bob, door := impersonating(t, c, metastore)
-	alice.want(t, "POST /v1/hive/namespaces", `{"namespace": ["db"]}`, 200, "")
-	alice.want(t, "POST /v1/hive/namespaces/db/tables", placed, 200, "")
+	alice.Want(t, "POST /v1/hive/namespaces", `{"namespace": ["db"]}`, 200)
+	alice.Want(t, "POST /v1/hive/namespaces/db/tables", placed, 200)
 
 	for end := time.Now().Add(3 * maxLifetime); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		alice.want(t, table, "", 200, "")
+		alice.Want(t, table, "", 200)
 	}
 	metastore.Stop() // and with it, its store of tokens
 	metastore.Start()
-	alice.await(t, table, 200)
+	awaitStatus(t, alice, table, 200)
 
 	permit(0o700, "db.db/t")
-	bob.want(t, table, "", 403, "user=bob") // not from what was kept for alice
+	bob.Want(t, table, "", 403, "user=bob") // not from what was kept for alice
 	time.Sleep(time.Second)                 // unannounced_ttl
-	alice.want(t, table, "", 403, "user=alice")
+	alice.Want(t, table, "", 403, "user=alice")
 
 	client := metastoreClient(t, logInAs(t, byKeytab(c.kdc.Add(t, "dora", 0))), c.gateway.Name, hive.Options{URIs: []string{door}})
 	_, err := client.Table(t.Context(), hive.TableName{Database: "db", Table: "t"})

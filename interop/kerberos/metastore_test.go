@@ -7,10 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -18,7 +16,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/errs"
 	"github.com/lakegate/lakegate/internal/hive"
-	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/kerberos"
 	"github.com/lakegate/lakegate/interop/rig"
 )
@@ -198,59 +195,6 @@ func testWrongLogins(t *testing.T, c *cluster) {
 		wantUnavailable(t, err, words)
 		if _, unsent := errors.AsType[*hive.NotSentError](err); !unsent {
 			t.Errorf("%v is a %T, though nothing was sent", err, err)
-		}
-	}
-}
-
-// relayed makes a call that the client has no method for, and returns its result or its exception.
-func relayed(ctx context.Context, client *hive.Client, name string, args ...wire.Value) (string, error) {
-	m, _ := hive.LookUp(name)
-	reply, err := client.Relay(ctx, hive.Call{Method: m, Args: wire.Args(args...)})
-	return reply.Text(0), cmp.Or(err, client.Thrown(m, reply))
-}
-
-// restCaller is one client of a lakegate.
-type restCaller struct {
-	url    string
-	client *http.Client
-}
-
-func (r restCaller) try(t *testing.T, route, body string) (status int, reply string) {
-	t.Helper()
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequestWithContext(t.Context(), method, r.url+path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	resp, err := r.client.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	got, err := io.ReadAll(resp.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return resp.StatusCode, string(got)
-}
-
-func (r restCaller) want(t *testing.T, route, body string, status int, part string) {
-	t.Helper()
-	if got, reply := r.try(t, route, body); got != status || !strings.Contains(reply, part) {
-		t.Fatalf("%s: got %d %s, want %d with %q", route, got, reply, status, part)
-	}
-}
-
-// await asks until the status is the one wanted, and returns that reply.
-func (r restCaller) await(t *testing.T, route string, status int) string {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
-		got, reply := r.try(t, route, "")
-		if got == status {
-			return reply
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("%s: still %d %s, want %d", route, got, reply, status)
 		}
 	}
 }

@@ -22,7 +22,7 @@ import (
 type sparkSite struct {
 	door   *rig.DoorServer
 	spark  *rig.Engine
-	rest   restCaller
+	rest   rig.Caller
 	files  *objstore.Client
 	folder string // of the database "sales"
 }
@@ -43,7 +43,7 @@ func testSpark(t *testing.T, c *cluster) {
 	operator := clientcredentials.Config{ClientID: "operator", ClientSecret: "a-secret-of-the-test", TokenURL: s.door.URL + "/v1/oauth/tokens"}
 	token, err := operator.Token(t.Context())
 	succeed(t, err)
-	s.rest = restCaller{s.door.URL, operator.Client(t.Context())}
+	s.rest = rig.Caller{URL: s.door.URL, Client: operator.Client(t.Context())}
 	t.Setenv("LAKEGATE_TOKEN", token.AccessToken)
 	t.Setenv("KRB5CCNAME", c.kdc.Kinit(t, c.alice))
 	s.spark = rig.SQL(t, "spark", rig.Link{
@@ -92,7 +92,7 @@ func (s sparkSite) testIcebergTable(t *testing.T) {
 	s.wantRows(t, "SELECT id FROM ice.sales.orders", "[[2]]")
 
 	// For a commit over REST it is lakegate that writes to HDFS.
-	s.rest.want(t, "POST /v1/hive/namespaces/sales/tables/orders", setProperty, 200, "")
+	s.rest.Want(t, "POST /v1/hive/namespaces/sales/tables/orders", setProperty, 200)
 	s.wantRows(t, "SHOW TBLPROPERTIES ice.sales.orders ('k')", "[[k v]]")
 }
 
@@ -108,7 +108,7 @@ func (s sparkSite) testForeignHost(t *testing.T) {
 		}
 	}()
 	body := fmt.Sprintf(`{"name": "far", "metadata-location": "hdfs://%s/t/metadata/1.metadata.json"}`, listener.Addr())
-	s.rest.want(t, "POST /v1/hive/namespaces/sales/register", body, 403, "allowed_locations")
+	s.rest.Want(t, "POST /v1/hive/namespaces/sales/register", body, 403, "allowed_locations")
 	if dialled.Load() {
 		t.Error("the host was dialled")
 	}
@@ -136,7 +136,7 @@ func (s sparkSite) testRecycler(t *testing.T) {
 	succeed(t, s.files.Delete(t.Context(), filesUnder(t, s.files, home+"/data")...))
 	s.command(t, "check hive.sales.orders", 1, "missing")
 
-	s.rest.want(t, "DELETE /v1/hive/namespaces/sales/tables/orders?purgeRequested=true", "", 204, "")
+	s.rest.Want(t, "DELETE /v1/hive/namespaces/sales/tables/orders?purgeRequested=true", "", 204)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for exists := true; exists; time.Sleep(50 * time.Millisecond) {

@@ -4,7 +4,6 @@ package kerberos
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -74,14 +73,14 @@ func testShortTickets(t *testing.T, c *cluster) {
 kerberos: {principal: %q, keytab: %q}
 catalogs: {hive: {type: hms, uri: %q, location: %q, service_principal: %q}}
 `, brief.Name, brief.Keytab, c.metastoreURI(), c.metastore().Warehouse, metastorePrincipal))
-	caller := restCaller{server.URL, http.DefaultClient}
-	caller.want(t, "POST /v1/hive/namespaces", `{"namespace": ["brief"]}`, 200, "")
+	caller := rig.Caller{URL: server.URL}
+	caller.Want(t, "POST /v1/hive/namespaces", `{"namespace": ["brief"]}`, 200)
 
 	rounds := 0
 	for end := time.Now().Add(lifetimes * lifetime); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
 		rounds++
-		caller.want(t, "POST /v1/hive/namespaces/brief/properties", fmt.Sprintf(`{"updates": {"round": "%d"}}`, rounds), 200, "")
-		caller.want(t, "GET /v1/hive/namespaces/brief", "", 200, fmt.Sprintf(`"round":"%d"`, rounds))
+		caller.Want(t, "POST /v1/hive/namespaces/brief/properties", fmt.Sprintf(`{"updates": {"round": "%d"}}`, rounds), 200)
+		caller.Want(t, "GET /v1/hive/namespaces/brief", "", 200, fmt.Sprintf(`"round":"%d"`, rounds))
 	}
 	bought := strings.Count(c.kdc.Log(), brief.Name+" for "+c.hive.Name)
 	if t.Logf("%d rounds, on %d tickets", rounds, bought); bought < lifetimes {
@@ -91,14 +90,14 @@ catalogs: {hive: {type: hms, uri: %q, location: %q, service_principal: %q}}
 	func() {
 		c.kdc.Stop()
 		defer c.kdc.Start()
-		caller.await(t, list, 503)
-		caller.want(t, list, "", 503, "the KDC of "+rig.Realm+" is unreachable")
-		caller.want(t, "POST /v1/hive/namespaces", `{"namespace": ["unsent"]}`, 503, "ServiceUnavailableException")
-		caller.want(t, "GET /admin/v1/status", "", 200, `{"kind":"kerberos","name":"ticket for `+c.hive.Name+`","usable":false,"expires_at":`)
-		caller.want(t, "GET /admin/v1/status", "", 200, `"health":{"state":"down"`)
+		awaitStatus(t, caller, list, 503)
+		caller.Want(t, list, "", 503, "the KDC of "+rig.Realm+" is unreachable")
+		caller.Want(t, "POST /v1/hive/namespaces", `{"namespace": ["unsent"]}`, 503, "ServiceUnavailableException")
+		caller.Want(t, "GET /admin/v1/status", "", 200, `{"kind":"kerberos","name":"ticket for `+c.hive.Name+`","usable":false,"expires_at":`)
+		caller.Want(t, "GET /admin/v1/status", "", 200, `"health":{"state":"down"`)
 	}()
-	if reply := caller.await(t, list, 200); strings.Contains(reply, "unsent") {
+	if reply := awaitStatus(t, caller, list, 200); strings.Contains(reply, "unsent") {
 		t.Errorf("a refused write took effect: %s", reply)
 	}
-	caller.want(t, "DELETE /v1/hive/namespaces/brief", "", 204, "")
+	caller.Want(t, "DELETE /v1/hive/namespaces/brief", "", 204)
 }

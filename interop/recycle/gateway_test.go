@@ -5,7 +5,6 @@ package recycle
 
 import (
 	"bytes"
-	"io"
 	"net/http"
 	"os/exec"
 	"testing"
@@ -71,18 +70,7 @@ func (g gateway) rest(t testing.TB, path string, body any) []byte {
 		must(t, err)
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(t.Context(), method, g.URL+"/v1/"+path, bytes.NewReader(content))
-	must(t, err)
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	must(t, err)
-	if resp.StatusCode != http.StatusOK {
-		t.Fatalf("%s %s: %s\n%s", method, path, resp.Status, reply)
-	}
-	return reply
+	return []byte(rig.Caller{URL: g.URL}.Want(t, method+" /v1/"+path, string(content), http.StatusOK))
 }
 
 // createNamespace creates db, which holds every table.

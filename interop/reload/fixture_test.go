@@ -56,7 +56,7 @@ func (g *gateway) hangUp(outcome string, lines ...string) {
 	before := strings.Count(g.server.Log(), outcome)
 	g.write(lines)
 	g.server.HangUp()
-	g.await(outcome, func() bool { return strings.Count(g.server.Log(), outcome) > before })
+	rig.Await(g.T, outcome, func() bool { return strings.Count(g.server.Log(), outcome) > before })
 }
 
 func (g *gateway) reload(lines ...string) {
@@ -68,15 +68,6 @@ func (g *gateway) ok(err error) {
 	g.Helper()
 	if err != nil {
 		g.Fatal(err)
-	}
-}
-
-func (g *gateway) await(what string, done func() bool) {
-	g.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			g.Fatalf("still waiting for %s", what)
-		}
 	}
 }
 

@@ -95,7 +95,7 @@ func testReloadsUnderLoad(g *gateway) {
 	})
 	for n := range 10 {
 		g.reload(fmt.Sprint("    max_connections: ", 10+n))
-		g.await("a commit", func() bool { return commits.Load() > int64(n+1) || g.Failed() })
+		rig.Await(g.T, "a commit", func() bool { return commits.Load() > int64(n+1) || g.Failed() })
 	}
 }
 
@@ -112,7 +112,7 @@ func testAnOldWriteReachesTheNewCache(g *gateway) {
 	reads := func() (n int) {
 		return len(slices.DeleteFunc(g.back.Calls(), func(m wire.Message) bool { return m.Name != "get_database" }))
 	}
-	g.await("the database to be cached", func() bool {
+	rig.Await(g.T, "the database to be cached", func() bool {
 		before := reads()
 		read()
 		return reads() == before
@@ -127,9 +127,9 @@ func testALostUnlockOutlivesAReload(g *gateway) {
 	g.ok(g.commit(1))
 	g.reload("    max_connections: 8")
 	tries := lost.Fired()
-	g.await("the old configuration to keep trying", func() bool { return lost.Fired() > tries+3 })
+	rig.Await(g.T, "the old configuration to keep trying", func() bool { return lost.Fired() > tries+3 })
 	g.back.Heal()
-	g.await("the lock to go", func() bool { return g.locks() == 0 })
+	rig.Await(g.T, "the lock to go", func() bool { return g.locks() == 0 })
 }
 
 func testDrain(g *gateway) {
@@ -143,7 +143,7 @@ func testDrain(g *gateway) {
 	var stopping sync.WaitGroup
 	stopping.Go(g.server.Stop)
 	defer stopping.Wait()
-	g.await("/readyz to fail", func() bool { return wantOK(http.Get(g.server.URL+"/readyz")) != nil })
+	rig.Await(g.T, "/readyz to fail", func() bool { return wantOK(http.Get(g.server.URL+"/readyz")) != nil })
 	finishThrift()
 	// The door waits for an unlock only briefly, and this machine may be slow.
 	if _, err := c.call("unlock", lock); err != nil {

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -56,9 +55,7 @@ catalogs:
 			if !strings.HasPrefix(location, root+"warehouse/") || !strings.Contains(storage(t, "cp", location, "-"), "committed") {
 				t.Errorf("the commit is not in %s", location)
 			}
-			if want := `lakegate_storage_bytes_total{caller="serving",operation="get",store="` + name + "://"; !strings.Contains(call(t, gate, "/metrics", ""), want) {
-				t.Errorf("/metrics lacks %s", want)
-			}
+			rig.Caller{URL: gate.URL}.Want(t, "GET /metrics", "", http.StatusOK, `lakegate_storage_bytes_total{caller="serving",operation="get",store="`+name+"://")
 		})
 	}
 
@@ -87,42 +84,18 @@ catalogs:
 
 // createCommitAndLoad returns the location of the table's metadata.
 func createCommitAndLoad(t *testing.T, gate *rig.Server, catalog string) string {
-	namespaces := "/v1/" + catalog + "/namespaces"
-	call(t, gate, namespaces, `{"namespace": ["db"]}`)
-	call(t, gate, namespaces+"/db/tables", `{"name": "t", "schema": {"type": "struct", "fields": [{"id": 1, "name": "a", "type": "int", "required": false}]}}`)
-	call(t, gate, namespaces+"/db/tables/t", `{"requirements": [], "updates": [{"action": "set-properties", "updates": {"state": "committed"}}]}`)
+	caller := rig.Caller{URL: gate.URL + "/v1/" + catalog}
+	caller.Want(t, "POST /namespaces", `{"namespace": ["db"]}`, http.StatusOK)
+	caller.Want(t, "POST /namespaces/db/tables", `{"name": "t", "schema": {"type": "struct", "fields": [{"id": 1, "name": "a", "type": "int", "required": false}]}}`, http.StatusOK)
+	caller.Want(t, "POST /namespaces/db/tables/t", `{"requirements": [], "updates": [{"action": "set-properties", "updates": {"state": "committed"}}]}`, http.StatusOK)
 	gate.Stop() // so that the load comes from the store
 	gate.Start()
 	var table struct {
 		Location string `json:"metadata-location"`
 		Metadata struct{ Properties map[string]string }
 	}
-	if err := json.Unmarshal([]byte(call(t, gate, namespaces+"/db/tables/t", "")), &table); err != nil || table.Metadata.Properties["state"] != "committed" {
+	if err := json.Unmarshal([]byte(caller.Want(t, "GET /namespaces/db/tables/t", "", http.StatusOK)), &table); err != nil || table.Metadata.Properties["state"] != "committed" {
 		t.Errorf("loaded %+v, %v", table, err)
 	}
 	return table.Location
-}
-
-// call makes a GET, or a POST if there is a body, and wants a 200.
-func call(t *testing.T, gate *rig.Server, path, body string) string {
-	t.Helper()
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(t.Context(), method, gate.URL+path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode != http.StatusOK {
-		t.Fatalf("%s %s: %s %s, %v", method, path, resp.Status, reply, err)
-	}
-	return string(reply)
 }

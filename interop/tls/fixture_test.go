@@ -5,11 +5,9 @@ package tls_test
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,8 +55,8 @@ func trustStore(t *testing.T, caFile string) string {
 // gateway is a lakegate over TLS, and a client of it that logs in as etl.
 type gateway struct {
 	*rig.Server
-	files  certstest.Files
-	client *http.Client
+	files certstest.Files
+	etl   rig.Caller
 }
 
 func startGateway(t *testing.T, config string) gateway {
@@ -67,22 +65,5 @@ func startGateway(t *testing.T, config string) gateway {
 	server := rig.LakegateOverTLS(t, files.Cert, files.Key, config)
 	base := &http.Client{Transport: &http.Transport{TLSClientConfig: files.Client(t)}, Timeout: time.Minute}
 	login := clientcredentials.Config{ClientID: "etl", ClientSecret: clientSecret, TokenURL: server.URL + "/v1/oauth/tokens", AuthStyle: oauth2.AuthStyleInHeader}
-	return gateway{server, files, login.Client(context.WithValue(t.Context(), oauth2.HTTPClient, base))}
-}
-
-func (g gateway) want(t *testing.T, route, body string, status int, part string) {
-	t.Helper()
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequestWithContext(t.Context(), method, g.URL+path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	resp, err := g.client.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	if got, _ := io.ReadAll(resp.Body); resp.StatusCode != status || !strings.Contains(string(got), part) {
-		t.Errorf("%s: got %d %s, want %d with %q", route, resp.StatusCode, got, status, part)
-	}
+	return gateway{server, files, rig.Caller{URL: server.URL, Client: login.Client(context.WithValue(t.Context(), oauth2.HTTPClient, base))}}
 }

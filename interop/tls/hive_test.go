@@ -23,7 +23,7 @@ func TestHive(t *testing.T) {
 			t.Run(version+" without SSL", func(t *testing.T) {
 				g := startGateway(t, clients+fmt.Sprintf("catalogs: {hive: {type: hms, uri: %q, location: %q, tls: true, timeout: 5s}}",
 					rig.Metastore(t, version).URI, t.TempDir()))
-				g.want(t, "GET /v1/hive/namespaces", "", 503, "remove tls: true")
+				g.etl.Want(t, "GET /v1/hive/namespaces", "", 503, "remove tls: true")
 			})
 		}
 	}
@@ -45,9 +45,9 @@ catalogs:
 `, metastore.URI, metastore.Warehouse, certificate, securedDoor, openDoor, strangers, strings.Replace(metastore.URI, "127.0.0.1", "localhost", 1)))
 
 	t.Run("wrong settings toward the metastore are named", func(t *testing.T) {
-		g.want(t, "GET /v1/clear/namespaces", "", 503, "the server speaks TLS: set tls: true")
-		g.want(t, "GET /v1/misnamed/namespaces", "", 503, "localhost")
-		g.want(t, "GET /v1/doubting/namespaces", "", 503, "ca_file must hold")
+		g.etl.Want(t, "GET /v1/clear/namespaces", "", 503, "the server speaks TLS: set tls: true")
+		g.etl.Want(t, "GET /v1/misnamed/namespaces", "", 503, "localhost")
+		g.etl.Want(t, "GET /v1/doubting/namespaces", "", 503, "ca_file must hold")
 	})
 	t.Run("a mended ca_file needs no restart", func(t *testing.T) {
 		content, err := os.ReadFile(certificate)
@@ -57,13 +57,13 @@ catalogs:
 		if err != nil {
 			t.Fatal(err)
 		}
-		g.want(t, "GET /v1/doubting/namespaces", "", 200, "default")
+		g.etl.Want(t, "GET /v1/doubting/namespaces", "", 200, "default")
 	})
 	t.Run("a table is made and changed", func(t *testing.T) {
-		g.want(t, "POST /v1/hive/namespaces", `{"namespace": ["sales"]}`, 200, "")
-		g.want(t, "POST /v1/hive/namespaces/sales/tables",
-			`{"name": "orders", "schema": {"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]}}`, 200, "")
-		g.want(t, "POST /v1/hive/namespaces/sales/tables/orders",
+		g.etl.Want(t, "POST /v1/hive/namespaces", `{"namespace": ["sales"]}`, 200)
+		g.etl.Want(t, "POST /v1/hive/namespaces/sales/tables",
+			`{"name": "orders", "schema": {"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]}}`, 200)
+		g.etl.Want(t, "POST /v1/hive/namespaces/sales/tables/orders",
 			`{"requirements": [], "updates": [{"action": "set-properties", "updates": {"over": "tls"}}]}`, 200, `"over":"tls"`)
 	})
 	t.Run("Hive's client meets the door", func(t *testing.T) {

@@ -59,9 +59,9 @@ func testLostReplies(t *testing.T, reference *rig.Server, status int) {
 	write := func(method, path, body string) string {
 		t.Helper()
 		before := lost.Fired()
-		got, reply := send(t, method, gate.URL+"/v1/up"+path, "", body)
-		if sent := lost.Fired() - before; got/100 != 2 || sent != 1 {
-			t.Fatalf("%s %s was sent %d times, and answered %d %s", method, path, sent, got, reply)
+		got, reply, err := rig.Caller{URL: gate.URL + "/v1/up"}.Try(t.Context(), method+" "+path, body)
+		if sent := lost.Fired() - before; err != nil || got/100 != 2 || sent != 1 {
+			t.Fatalf("%s %s was sent %d times, and answered %d %s %v", method, path, sent, got, reply, err)
 		}
 		return reply
 	}
@@ -106,13 +106,9 @@ func testLateCommit(t *testing.T, reference *rig.Server) {
 	gate.Kill()
 	late.Deliver()
 	gate.Start()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		if doubts := expect(t, http.StatusOK, "GET", gate.URL+"/admin/v1/commits", "", ""); strings.Contains(doubts, `"state":"applied"`) {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatalf("the doubt was not settled: %s", doubts)
-		}
-	}
+	rig.Await(t, "the doubt is settled", func() bool {
+		return strings.Contains(expect(t, http.StatusOK, "GET", gate.URL+"/admin/v1/commits", "", ""), `"state":"applied"`)
+	})
 
 	// The server itself takes a second copy for a conflict.
 	expect(t, http.StatusConflict, "POST", reference.URL+"/v1/namespaces/late/tables/t", "", commit)
@@ -215,34 +211,11 @@ func isWrite(c faultproxy.Call) bool {
 	return strings.HasPrefix(c.Name, "POST ") || strings.HasPrefix(c.Name, "DELETE ")
 }
 
-func send(t *testing.T, method, url, token, body string) (status int, reply string) {
-	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	req.Close = true
-	req.Header.Set("Content-Type", "application/json")
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(resp.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return resp.StatusCode, string(text)
-}
-
 func expect(t *testing.T, want int, method, url, token, body string) string {
 	t.Helper()
-	status, reply := send(t, method, url, token, body)
-	if status != want {
-		t.Fatalf("%s %s: got %d %s, want %d", method, url, status, reply, want)
+	var caller rig.Caller
+	if token != "" {
+		caller.Header = http.Header{"Authorization": {"Bearer " + token}}
 	}
-	return reply
+	return caller.Want(t, method+" "+url, body, want)
 }

@@ -84,14 +84,7 @@ func testRenewal(t *testing.T, spark *rig.Engine, wire *faultproxy.Proxy, brief 
 	if tokens = slices.Compact(tokens); len(tokens) < 3 || refreshes == 0 {
 		t.Fatalf("Spark used %d tokens and refreshed its keys %d times, want at least 3 and 1", len(tokens), refreshes)
 	}
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, brief.URL+"/v1/brief/namespaces", nil)
-	must(t, err)
-	req.Header.Set("Authorization", tokens[0])
-	resp, err := http.DefaultClient.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusUnauthorized {
-		t.Errorf("the first token got %s, so nothing had to be renewed", resp.Status)
-	}
+	withFirstToken := rig.Caller{URL: brief.URL, Header: http.Header{"Authorization": tokens[:1]}}
+	withFirstToken.Want(t, "GET /v1/brief/namespaces", "", http.StatusUnauthorized) // so it had to be renewed
 	t.Logf("%d inserts on %d tokens, with %d refreshes of the keys", inserts, len(tokens), refreshes)
 }

@@ -5,7 +5,6 @@ package vending
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -43,14 +42,13 @@ auth:
 }
 
 // caller speaks to the catalog "lake" as one client, and asks for credentials.
-type caller struct {
-	http *http.Client
-	url  string
-}
+type caller struct{ rig.Caller }
 
 func callerOf(t *testing.T, gate *rig.Server, client string) caller {
 	login := clientcredentials.Config{ClientID: client, ClientSecret: secretOf(client), TokenURL: gate.URL + "/v1/oauth/tokens"}
-	return caller{login.Client(t.Context()), gate.URL}
+	return caller{rig.Caller{
+		URL: gate.URL, Client: login.Client(t.Context()), Header: http.Header{"X-Iceberg-Access-Delegation": {"vended-credentials"}},
+	}}
 }
 
 type reply struct {
@@ -66,18 +64,7 @@ func (c caller) call(t *testing.T, path, body string) (r reply) {
 	if body == "" {
 		method = http.MethodGet
 	}
-	req, err := http.NewRequestWithContext(t.Context(), method, c.url+"/"+path, strings.NewReader(body))
-	must(t, err)
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("X-Iceberg-Access-Delegation", "vended-credentials")
-	resp, err := c.http.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	text, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode != http.StatusOK {
-		t.Fatalf("%s %s: %s %s %v", method, path, resp.Status, text, err)
-	}
-	must(t, json.Unmarshal(text, &r))
+	must(t, json.Unmarshal([]byte(c.Want(t, method+" /"+path, body, http.StatusOK)), &r))
 	return r
 }
 
