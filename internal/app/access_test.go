@@ -174,13 +174,10 @@ func TestTheAuditLogNeedsNoAuthAndFollowsARotation(t *testing.T) {
 }
 
 func TestTheDocsNameEveryOperation(t *testing.T) {
-	text, err := os.ReadFile("../../docs/security.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	text := repositoryFile(t, "docs/security.md")
 	for pattern, row := range routeRows {
 		inTable := regexp.MustCompile("(?m)^\\| .*`" + row.operation + "`.* \\| `?" + row.needs.String())
-		if row.needs != 0 && !inTable.Match(text) {
+		if row.needs != 0 && !inTable.MatchString(text) {
 			t.Errorf("%s: docs/security.md does not say that %s needs %s", pattern, row.operation, row.needs)
 		}
 	}
