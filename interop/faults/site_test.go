@@ -34,10 +34,7 @@ type site struct {
 }
 
 func onMetastore(t *testing.T, version string) *site {
-	// On Derby, writers of different tables can stall each other past the settle timeout. Events would only cost time.
-	server := rig.Metastore(t, version, "hive.metastore.transactional.event.listeners=",
-		"javax.jdo.option.ConnectionURL=jdbc:postgresql://"+rig.Postgres(t).Addr+"/postgres?options=-c%20synchronous_commit=off",
-		"javax.jdo.option.ConnectionUserName=lakegate")
+	server := rig.MetastoreOnPostgres(t, version, "hive.metastore.transactional.event.listeners=") // Events would only cost time.
 	s := &site{addr: server.Addr, conditional: version == rig.Hive2, location: "file://" + t.TempDir()}
 	s.direct = s.serve(t, s.addr, patient)
 	s.studio = newStudio(t, s)
