@@ -36,7 +36,8 @@ func examineHive(t *testing.T, hms *rig.HMS, keys string, others ...string) repo
 	must(t, err)
 	locks, err := client.SilentLocks(t.Context(), time.Now().Add(24*time.Hour))
 	must(t, err)
-	locks = slices.DeleteFunc(locks, func(lock string) bool { return strings.Contains(lock, "__metastore_leader_election__") }) // Hive 4's own
+	// Hive 4 holds one of its own.
+	locks = slices.DeleteFunc(locks, func(lock string) bool { return strings.Contains(lock, "__metastore_leader_election__") })
 	files, _ := os.ReadDir(filepath.Join(hms.Dir, "warehouse")) // the server may not have made it
 	if len(tables)+len(locks)+len(files) > 0 {
 		t.Errorf("left behind: %v %v %v", tables, locks, files)
