@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -34,7 +36,7 @@ func (b *background) every(interval time.Duration, log *slog.Logger, work string
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for failing := false; ; {
-			err := tick(b.ctx)
+			err := survive(b.ctx, tick)
 			switch {
 			case b.ctx.Err() != nil:
 				return
@@ -51,6 +53,16 @@ func (b *background) every(interval time.Duration, log *slog.Logger, work string
 			}
 		}
 	})
+}
+
+// survive makes a failure of a panic, so that a bug in one catalog's upkeep does not end the others' service.
+func survive(ctx context.Context, tick func(context.Context) error) (err error) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("a fault in lakegate: %v\n%s", slog.AnyValue(bug).Resolve(), debug.Stack())
+		}
+	}()
+	return tick(ctx)
 }
 
 func (b *background) close() {

@@ -58,8 +58,10 @@ func (f *feed) hasApplied(e hive.Event) bool {
 
 // barrier applies every event that was in the log when it began, or flushes the cache, or fails.
 func (f *feed) barrier(ctx context.Context) error {
-	began := time.Now()
+	began, returned := time.Now(), false
+	defer func() { f.started = f.started && returned }() // after a panic, events may have been passed but not applied
 	err := f.advance(ctx, began)
+	returned = true
 	if err != nil {
 		f.failure.Store(&err)
 	} else {

@@ -178,6 +178,24 @@ func TestAFailedBarrierSendsReadsToTheSourceUntilATickPasses(t *testing.T) {
 	})
 }
 
+func TestAPanicInABarrierLeavesNothingStale(t *testing.T) {
+	run(t, eventtest.Hive3, Options{}, func(f *fixture) {
+		f.wantLoad(f.table(orders), "")
+		f.write(f.table(orders), "new", f.AlterTable(orders, orders))
+		f.fail["events"] = errBug
+		func() {
+			defer func() {
+				if recover() == nil {
+					f.t.Error("the barrier did not panic")
+				}
+			}()
+			f.get(f.table(orders), "new")
+		}()
+		clear(f.fail)
+		f.wantLoad(f.table(orders), "new")
+	})
+}
+
 func TestStatusTellsTheLagAndTheCounts(t *testing.T) {
 	run(t, eventtest.Hive4, Options{}, func(f *fixture) {
 		f.wantReason("not answered yet")

@@ -3,6 +3,7 @@ package hivecache
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -57,12 +58,18 @@ func run(t *testing.T, v eventtest.Version, opts Options, test func(*fixture)) {
 	})
 }
 
+// errBug makes a call panic.
+var errBug = errors.New("a bug")
+
 // call counts a call, and holds its reply for as long as the test says.
 func (f *fixture) call(ctx context.Context, name string) error {
 	f.mu.Lock()
 	f.calls[name]++
 	err, takes := f.fail[name], f.takes[name]
 	f.mu.Unlock()
+	if errors.Is(err, errBug) {
+		panic(err)
+	}
 	time.Sleep(takes)
 	f.meanwhile.Load()
 	return cmp.Or(err, ctx.Err())
