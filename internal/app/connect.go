@@ -44,7 +44,7 @@ func (a *App) storeForEngines(location string) connect.Store {
 	if store.Scheme == objstore.SchemeS3 {
 		s3 := storeOf(entry)
 		store.Endpoint, store.Region, store.PathStyle = s3.Endpoint, cmp.Or(s3.Region, "us-east-1"), s3.PathStyle
-		store.StaticKeys = !entry.AccessKeyID.IsZero()
+		store.StaticKeys, store.Anonymous = !entry.AccessKeyID.IsZero(), entry.Credentials == config.AnonymousCredentials
 	}
 	return store
 }

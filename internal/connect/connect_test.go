@@ -73,6 +73,17 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestDuckDBLooksForNoKeysToAnAnonymousStore(t *testing.T) {
+	for _, anonymous := range []bool{false, true} {
+		g := named("lake")
+		g.Catalogs[0].Stores = []connect.Store{{Scheme: "s3", Location: "s3://open/lake", Anonymous: anonymous}}
+		text := settingsFor(t, g, connect.Request{Engine: "duckdb"}).Text
+		if !strings.Contains(text, "s3://open/lake") || strings.Contains(text, "credential_chain") == anonymous {
+			t.Errorf("anonymous is %t:\n%s", anonymous, text)
+		}
+	}
+}
+
 func TestACatalogGetsANameThatTheEngineCanUse(t *testing.T) {
 	for _, tt := range []struct {
 		engine      string

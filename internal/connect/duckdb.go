@@ -55,7 +55,7 @@ func duckDBSecret(store Store) Properties {
 	if store.StaticKeys {
 		p.set("KEY_ID", accessKeyID)
 		p.set("SECRET", secretAccessKey)
-	} else {
+	} else if !store.Anonymous { // DuckDB refuses a chain that finds no keys
 		p.set("PROVIDER", "credential_chain")
 		p.set("REFRESH", "auto")
 	}

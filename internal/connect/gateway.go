@@ -43,6 +43,7 @@ type Store struct {
 	Vends     bool   `json:"vends"`
 	// StaticKeys says that lakegate was given S3 keys, and so that an engine is unlikely to find any by itself.
 	StaticKeys bool `json:"static_keys"`
+	Anonymous  bool `json:"anonymous,omitzero"` // its S3 requests are not signed
 }
 
 // Door is a catalog's Thrift listener.

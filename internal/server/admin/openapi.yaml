@@ -456,6 +456,7 @@ components:
         path_style: {type: boolean}
         vends: {type: boolean}
         static_keys: {type: boolean}
+        anonymous: {type: boolean}
     Door:
       type: object
       required: [listen, tls]
