@@ -57,6 +57,7 @@ func (g *Gate) serveToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("Pragma", "no-cache") // RFC 6749 asks for both
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormSize)
 	issued, err := g.grant(r)
 	if err == nil {

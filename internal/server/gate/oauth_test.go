@@ -31,7 +31,7 @@ func (f *fixture) token(authorization, form string) string {
 	f.t.Helper()
 	w := f.want(200, `"token_type":"bearer","expires_in":60,"issued_token_type":"urn:ietf:params:oauth:token-type:access_token"`, tokensRoute, authorization, form)
 	var body gate.TokenBody
-	if err := json.Unmarshal(w.Body.Bytes(), &body); err != nil || w.Header().Get("Cache-Control") != "no-store" {
+	if err := json.Unmarshal(w.Body.Bytes(), &body); err != nil || w.Header().Get("Cache-Control") != "no-store" || w.Header().Get("Pragma") != "no-cache" {
 		f.t.Fatalf("got %v, and the headers %v", err, w.Header())
 	}
 	return body.AccessToken
