@@ -20,6 +20,7 @@ const (
 	lakegateStrict  = "lakegate, strict"
 	lakegateRelaxed = "lakegate, 2s"
 	bareHandler     = "bare net/http"
+	bareGathering   = "bare, in one write"
 	reference       = "reference"
 	seaweed         = "SeaweedFS"
 	nessie          = "Nessie"
@@ -29,7 +30,9 @@ const (
 
 // works are the rows, in the order of the report.
 var works = []work{
-	{"load", "load, 16 clients, native", perSecond, []target{{lakegate, reference, 15}, {lakegate, fastestPeer, 15}, {lakegate, bareHandler, 0.7}}},
+	{"load", "load, 16 clients, native", perSecond, []target{
+		{lakegate, reference, 15}, {lakegate, fastestPeer, 15}, {lakegate, bareHandler, 0.7}, {lakegate, bareGathering, 0},
+	}},
 	{"commit", "commit, 1 writer, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"commit8", "commit, 8 writers on 8 tables, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"hive-load", "load, 16 clients, on a metastore", perSecond, []target{{lakegateStrict, hiveReference, 15}}},
@@ -108,7 +111,8 @@ func (c *contest) native(t *testing.T) {
 			catalogs = append(slices.Clone(catalogs), newNessie(t))
 		}
 		sides, tables := c.loads(t, catalogs)
-		return compare(t, slices.Insert(sides, 1, bareLoads(t, catalogs[0].get(t, tables[0].path), readers))...)
+		body := catalogs[0].get(t, tables[0].path)
+		return compare(t, slices.Insert(sides, 1, bareLoads(t, bareHandler, body, readers), bareLoads(t, bareGathering, body, readers))...)
 	})
 	// Nessie refuses to remove a snapshot.
 	c.row(t, "commit", func(t *testing.T) []figure { return c.commits(t, withSeaweed(t), 1) })
@@ -139,13 +143,13 @@ func newNessie(t *testing.T) *restCatalog {
 }
 
 // bareLoads has clients load from a process that does nothing but send body.
-func bareLoads(t *testing.T, body []byte, clients int) side {
+func bareLoads(t *testing.T, name string, body []byte, clients int) side {
 	program, file := filepath.Join(t.TempDir(), "bare"), filepath.Join(t.TempDir(), "body.json")
 	if out, err := exec.Command("go", "build", "-o", program, "./bare").CombinedOutput(); err != nil {
 		t.Fatalf("build the bare handler: %v\n%s", err, out)
 	}
 	must(t, os.WriteFile(file, body, 0o600))
-	bare := &restCatalog{Server: rig.Executable(t, program, file), name: bareHandler}
+	bare := &restCatalog{Server: rig.Executable(t, program, fmt.Sprint("-gather=", name == bareGathering), file), name: name}
 	return bare.loads(t, &table{path: "/"}, clients)
 }
 

@@ -64,7 +64,7 @@ type report struct {
 func (r report) find(w work, server string) (figure, bool) {
 	matches := slices.DeleteFunc(slices.Clone(r.figures[w.name]), func(f figure) bool {
 		if server == fastestPeer {
-			return isOurs(f.server) || f.server == bareHandler
+			return isOurs(f.server) || f.server == bareHandler || f.server == bareGathering
 		}
 		return f.server != server
 	})

@@ -94,7 +94,7 @@ func (g *growth) connections(t *testing.T) {
 	for _, n := range []int{100, 1_000} {
 		c := newNative(t)
 		tbl := c.newTable(t)
-		sides = append(sides, c.loads(t, tbl, n), bareLoads(t, c.get(t, tbl.path), n))
+		sides = append(sides, c.loads(t, tbl, n), bareLoads(t, bareHandler, c.get(t, tbl.path), n))
 	}
 	for i, seconds := range secondsPerCall(t, sides...) {
 		s, n := sides[i], len(sides[i].clients)
