@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"testing"
 
+	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
@@ -36,7 +38,7 @@ var works = []work{
 	{"commit", "commit, 1 writer, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"commit8", "commit, 8 writers on 8 tables, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"hive-load", "load, 16 clients, on a metastore", perSecond, []target{{lakegateStrict, hiveReference, 15}}},
-	{"hive-commit", "commit, 1 writer, on a metastore", perSecond, []target{{lakegateStrict, hiveReference, 1.5}}},
+	{"hive-commit", "commit, 1 writer, on a metastore", perSecond, []target{{lakegateStrict, hiveReference, 1.5}, {lakegateStrict, bareMetastore, 0}}},
 	{"get-table", "get_table, 16 clients", perSecond, []target{{lakegateStrict, bareMetastore, 8}, {lakegateRelaxed, bareMetastore, 20}}},
 	{"get-partitions", "get_partitions of 10,000, 16 clients", perSecond, untargeted},
 	{"busy-hive2", "get_table, 16 clients, on 2.3.10 with one write a second", perSecond, untargeted},
@@ -165,12 +167,15 @@ func (c *contest) metastore(t *testing.T) {
 	if !leftOut(hiveReference) {
 		pair = append(pair, newCatalog(t, hiveReference, rig.HiveReference(t, m.URI), "/v1", "theirs", true))
 	}
-	pair = append(pair, newCatalog(t, lakegateStrict, rig.Door(t, rig.DoorConfig{URI: m.URI}).Server, "/v1/hive", "ours", true))
+	ours := newCatalog(t, lakegateStrict, rig.Door(t, rig.DoorConfig{URI: m.URI}).Server, "/v1/hive", "ours", true)
+	pair = append(pair, ours)
 	c.row(t, "hive-load", func(t *testing.T) []figure {
 		sides, _ := c.loads(t, pair)
 		return compare(t, sides...)
 	})
-	c.row(t, "hive-commit", func(t *testing.T) []figure { return c.commits(t, pair, 1) })
+	c.row(t, "hive-commit", func(t *testing.T) []figure {
+		return c.commits(t, pair, 1, m.swaps(t, hive.TableName{Database: "ours", Table: path.Base(ours.newTable(t).path)}))
+	})
 }
 
 func (c *contest) loads(t *testing.T, catalogs []*restCatalog) (sides []side, tables []*table) {
@@ -182,7 +187,7 @@ func (c *contest) loads(t *testing.T, catalogs []*restCatalog) (sides []side, ta
 	return sides, tables
 }
 
-func (c *contest) commits(t *testing.T, catalogs []*restCatalog, writers int) []figure {
+func (c *contest) commits(t *testing.T, catalogs []*restCatalog, writers int, others ...side) []figure {
 	sides, tables := make([]side, len(catalogs)), make([][]*table, len(catalogs))
 	for i, catalog := range catalogs {
 		for range writers {
@@ -190,7 +195,7 @@ func (c *contest) commits(t *testing.T, catalogs []*restCatalog, writers int) []
 		}
 		sides[i] = catalog.commits(t, tables[i]...)
 	}
-	figures := compare(t, sides...)
+	figures := compare(t, slices.Concat(sides, others)...)
 	for i, catalog := range catalogs {
 		c.check(t, catalog, tables[i]...)
 	}

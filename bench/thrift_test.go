@@ -25,6 +25,13 @@ const (
 	partitions   = 10_000
 )
 
+var (
+	keepStatistics   = map[string]string{"DO_NOT_UPDATE_STATS": "true"}
+	changedByACommit = []string{
+		"metadata_location", "previous_metadata_location", "current-snapshot-id", "current-snapshot-timestamp-ms", "current-snapshot-summary",
+	}
+)
+
 // A metastore keeps its state in PostgreSQL, and has Hive tables to read.
 type metastore struct {
 	*rig.HMS
@@ -89,6 +96,31 @@ func (m metastore) getPartitions(t *testing.T) [][]byte {
 	return [][]byte{thriftCall("get_partitions", name, noLimit)}
 }
 
+// swaps makes the five calls of a commit, with a new value for each parameter that a commit changes, and does nothing else.
+func (m metastore) swaps(t *testing.T, name hive.TableName) side {
+	ctx, n := t.Context(), 0
+	return side{name: bareMetastore, server: m.Server, java: true, clients: []client{func() error {
+		if _, err := m.client.Table(ctx, name); err != nil {
+			return err
+		}
+		lock, err := m.client.Lock(ctx, "bench", name)
+		if err != nil {
+			return err
+		}
+		defer lock.Release(ctx)
+		table, err := m.client.Table(ctx, name)
+		if err != nil {
+			return err
+		}
+		params := table.Parameters()
+		n++
+		for _, key := range changedByACommit {
+			params[key] = fmt.Sprint(n)
+		}
+		return m.client.AlterTable(ctx, lock, name, table.WithParameters(params), keepStatistics)
+	}}}
+}
+
 // keepWriting alters one of the tables each second, straight on the metastore, and never changes its length.
 func (m metastore) keepWriting(t *testing.T) {
 	table, err := m.client.Table(t.Context(), hive.TableName{Database: hiveDatabase, Table: "t000"})
@@ -96,7 +128,7 @@ func (m metastore) keepWriting(t *testing.T) {
 	alter := func(n int) error {
 		params := table.Parameters()
 		params["mark"] = fmt.Sprintf("%08d", n)
-		return m.client.AlterTable(context.Background(), nil, table.Name(), table.WithParameters(params), map[string]string{"DO_NOT_UPDATE_STATS": "true"})
+		return m.client.AlterTable(context.Background(), nil, table.Name(), table.WithParameters(params), keepStatistics)
 	}
 	must(t, alter(0))
 	var writer errgroup.Group
