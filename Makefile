@@ -7,8 +7,9 @@ build:
 test:
 	go test ./...
 
+# "make test" has vetted; with other build flags, vet would analyse every dependency again.
 race:
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 go test -race -vet=off ./...
 
 # FUZZTIME is per target: a count of executions (5000x) or a duration (1m).
 fuzz:

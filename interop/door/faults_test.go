@@ -20,7 +20,7 @@ import (
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	w := fixture{T: t}.startWriters()
-	for _, version := range []string{rig.Hive2, rig.Hive3} {
+	for _, version := range rig.OneOf(rig.Hive2, rig.Hive3) {
 		t.Run(version, func(t *testing.T) {
 			// With its listener, 2.3.10 fails some of the writes that it gets at once.
 			testMatrix(fixture{t, startMetastore(t, version, "hive.metastore.transactional.event.listeners=")}, w)

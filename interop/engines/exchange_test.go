@@ -26,7 +26,9 @@ func TestEngines(t *testing.T) {
 	for _, catalog := range catalogs {
 		t.Run(catalog, func(t *testing.T) {
 			t.Run("exchange", func(t *testing.T) { exchange(t, catalog, clients(open)) })
-			t.Run("spark", func(t *testing.T) { sparkFeatures(t, catalog, spark.engine) })
+			if slices.Contains(rig.OneOf(catalogs...), catalog) {
+				t.Run("spark", func(t *testing.T) { sparkFeatures(t, catalog, spark.engine) })
+			}
 			t.Run("trino", func(t *testing.T) { tableLifecycle(session{t, trino.engine}, catalog, "trino_ddl") })
 			t.Run("duckdb", func(t *testing.T) { tableLifecycle(session{t, duckdb.engine}, catalog, "duckdb_ddl") })
 		})

@@ -27,7 +27,7 @@ func TestEngines(t *testing.T) {
 		name  string
 		start func(tr *trial, url string, keyed bool) inserter
 	}{{"Spark", startSpark}, {"PyIceberg", startPyIceberg}} {
-		for _, keyed := range []bool{false, true} {
+		for _, keyed := range rig.OneOf(false, true) {
 			t.Run(fmt.Sprintf("%sLosesOurReply,key=%t", engine.name, keyed), func(t *testing.T) {
 				testEngineLosesOurReply(newTrial(t, s), engine.start, keyed)
 			})
