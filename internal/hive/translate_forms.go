@@ -2,6 +2,7 @@ package hive
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/hive/wire"
@@ -9,7 +10,7 @@ import (
 
 // Hive 4's clients call some methods that older servers have, in forms that those refuse.
 
-// Simplify returns a call that means the same as the given one, and that every server with the method accepts.
+// Simplify returns a call that means the same as the given one, that every server with the method accepts, and whose reply has its names.
 func Simplify(m *Method, args wire.Struct) (*Method, wire.Struct) {
 	switch m.name {
 	case "get_table_names_by_filter":
@@ -20,8 +21,27 @@ func Simplify(m *Method, args wire.Struct) (*Method, wire.Struct) {
 		if filled := environment(context)(request); filled != nil {
 			args = args.With(1, request.With(context, filled))
 		}
+	case getTablesReq.name:
+		args = projectingNames(args)
 	}
 	return m, args
+}
+
+// projectingNames adds the names to a projection of tables, since filters, renames and grants go by those in the reply.
+func projectingNames(args wire.Struct) wire.Struct {
+	const projectionField, fieldList = 7, 1
+	request := wire.Get[wire.Struct](args, 1)
+	projection := wire.Get[wire.Struct](request, projectionField)
+	fields := wire.Get[wire.List](projection, fieldList).Strings()
+	if len(fields) == 0 {
+		return args.With(1, request.Without(projectionField))
+	}
+	for _, name := range []string{"dbName", "tableName"} {
+		if !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+	}
+	return args.With(1, request.With(projectionField, projection.With(fieldList, wire.StringList(fields))))
 }
 
 // nameFilter is the filter that Hive 4.2's client makes of each alternative in a pattern.

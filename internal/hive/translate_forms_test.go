@@ -45,3 +45,20 @@ func TestTablesByPatternAreAskedForByName(t *testing.T) {
 	wantArgs(t, s, "get_tables", wire.Args(wire.String("db"), wire.String("t*")))
 	wantArgs(t, s, method, wire.Args(request.With(names, found)))
 }
+
+func TestAProjectionOfTablesKeepsTheirNames(t *testing.T) {
+	m, _ := hive.LookUp("get_table_objects_by_name_req")
+	whole := wire.Args(wire.String("db"))
+	projected := func(fields ...string) wire.Struct { return whole.With(7, wire.Args(wire.StringList(fields))) }
+	for _, c := range []struct{ request, want wire.Struct }{
+		{whole, whole},
+		{projected(), whole},
+		{projected("owner"), projected("owner", "dbName", "tableName")},
+		{projected("tableName", "owner"), projected("tableName", "owner", "dbName")},
+	} {
+		_, got := hive.Simplify(m, wire.Args(c.request))
+		if diff := cmp.Diff(wire.Args(c.want), got); diff != "" {
+			t.Errorf("%v (-want +got):\n%s", c.request, diff)
+		}
+	}
+}

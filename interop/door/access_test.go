@@ -92,6 +92,13 @@ func (g guarded) checkReads() {
 	g.equal("databases", slices.Sorted(slices.Values(g.allowed("get_all_databases").(wire.List).Strings())), slices.Sorted(slices.Values([]string{g.mine, g.theirs})))
 	g.equal("tables", g.allowed("get_all_tables", theirs).(wire.List).Strings(), []string{"shown"})
 	g.equal("tables by name", len(g.allowed("get_table_objects_by_name", theirs, wire.StringList([]string{"shown", "secret"})).(wire.List).Items), 1)
+	for _, fields := range [][]string{{"owner"}, {"tableName", "owner"}, {"dbName", "owner"}, {}} {
+		request := wire.Args(theirs, wire.StringList([]string{"shown", "secret"})).With(7, wire.Args(wire.StringList(fields)))
+		tables := wire.Get[wire.List](g.allowed("get_table_objects_by_name_req", request).(wire.Struct), 1).Structs()
+		if len(tables) != 1 || tables[0].Text(1) != "shown" {
+			g.Errorf("tables projected on %q: got %v, want only shown", fields, tables)
+		}
+	}
 	g.equal("tables everywhere", len(g.allowed("get_table_meta", wire.String("*"), wire.String("*"), wire.StringList(nil)).(wire.List).Items), 1)
 	g.allowed("get_table", theirs, wire.String("SHOWN"))
 	g.allowed("get_database", wire.String("default"))
