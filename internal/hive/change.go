@@ -15,10 +15,22 @@ type Change struct {
 
 // Change returns what a call of m may touch, whatever its outcome.
 func (m *Method) Change(args wire.Struct) Change {
+	if m == commitTxn && setsParameters(wire.Get[wire.Struct](args, 1)) {
+		return Change{Topic: TopicEverything}
+	}
 	if !m.Writes() || m.Topic == TopicNone {
 		return Change{}
 	}
 	return newChange(m.Topic, m.Args.Names(args), m.Partitions(args))
+}
+
+// setsParameters reports whether a CommitTxnRequest also sets a table's parameter by its id, or a replica's progress.
+// Those are its only structs, under ids that differ between versions.
+func setsParameters(request wire.Struct) bool {
+	return slices.ContainsFunc(request, func(f wire.Field) bool {
+		_, isStruct := f.Value.(wire.Struct)
+		return isStruct
+	})
 }
 
 // newChange widens the topic where a name that it needs is missing.

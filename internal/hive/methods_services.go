@@ -24,6 +24,8 @@ var (
 	heartbeat = repeatable("heartbeat", NoSuchLock, NoSuchTxn, TxnAborted)
 	unlock    = repeatable("unlock", NoSuchLock, TxnOpen)
 	showLocks = reads("show_locks", TopicNone).of(aRequest).returns(named(2, 3).in(1))
+
+	commitTxn = writes("commit_txn", TopicNone, NoSuchTxn, TxnAborted).of(named(2, 3).in(1, 3), named(1, 3).in(1, 4))
 )
 
 // serviceMethods are about sessions, events, locks, transactions and privileges.
@@ -49,7 +51,7 @@ var serviceMethods = []*Method{
 	writes("open_txns", TopicNone),
 	writes("abort_txn", TopicNone, NoSuchTxn),
 	writes("abort_txns", TopicNone, NoSuchTxn),
-	writes("commit_txn", TopicNone, NoSuchTxn, TxnAborted).of(named(2, 3).in(1, 3), named(1, 3).in(1, 4)),
+	commitTxn,
 	repeatable("heartbeat_txn_range"),
 	writes("allocate_table_write_ids", TopicNone, NoSuchTxn, TxnAborted, Meta).of(aRequest),
 

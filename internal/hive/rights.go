@@ -36,6 +36,8 @@ func (m *Method) Needs(args wire.Struct) (needs []Need) {
 		return []Need{{Right: ToSee}}
 	case m == lock:
 		return lockNeeds(args)
+	case m == commitTxn: // whose names need not be all that it changes
+		return []Need{{Right: ToWrite}}
 	}
 	for _, name := range m.Args.Names(args) {
 		name = name.Normal()

@@ -47,6 +47,19 @@ func TestEveryMethodNeedsARightOnAllThatItNames(t *testing.T) {
 	}
 }
 
+func TestCommittingATransactionCanTouchAnyTable(t *testing.T) {
+	m, _ := hive.LookUp("commit_txn")
+	plain := wire.Args(wire.I64(7))
+	ownTable := plain.With(3, wire.StructList(wire.Args(wire.I64(1), wire.String("d"), wire.String("t"))))
+	if needs := m.Needs(wire.Args(ownTable)); !slices.Equal(needs, []hive.Need{{Right: hive.ToWrite}}) {
+		t.Errorf("it needs %v, want write on the catalog", needs)
+	}
+	keyValue := wire.Args(wire.I64(42), wire.String("_meta_key"), wire.String("value"))
+	if with, without := m.Change(wire.Args(plain.With(5, keyValue))), m.Change(wire.Args(plain)); with.Topic != hive.TopicEverything || without.Topic != hive.TopicNone {
+		t.Errorf("it changes %v with a parameter, and %v without", with, without)
+	}
+}
+
 func TestEveryWriteOfWholePartitionsShowsTheirFolders(t *testing.T) {
 	for _, m := range hive.Methods() {
 		verb, object, _ := strings.Cut(m.Name(), "_")
