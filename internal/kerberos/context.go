@@ -18,6 +18,7 @@ const (
 	sentByAcceptor = 1 << iota
 	sealed
 	acceptorSubkey
+	knownFlags = 1<<iota - 1 // a receiver must ignore the others
 )
 
 const headerSize = 16
@@ -88,6 +89,7 @@ func (c *Context) Unwrap(token []byte) (plain []byte, wasSealed bool, _ error) {
 	wasSealed = token[2]&sealed != 0
 	extra, rotation := int(binary.BigEndian.Uint16(token[4:])), int(binary.BigEndian.Uint16(token[6:]))
 	header, body := c.in.header(wasSealed, extra), token[headerSize:]
+	header[2] |= token[2] &^ knownFlags
 	switch {
 	case !bytes.Equal(token[:4], header[:4]):
 		return nil, false, badToken("is not the peer's")
@@ -103,8 +105,8 @@ func (c *Context) Unwrap(token []byte) (plain []byte, wasSealed bool, _ error) {
 		plain, intact = c.decrypt(body, header, extra)
 	} else {
 		plain = body[:len(body)-c.checksumSize()]
-		intact = extra == c.checksumSize() &&
-			c.cipher.VerifyChecksum(c.key, slices.Concat(plain, c.in.header(false, 0)), body[len(plain):], c.in.usage)
+		clear(header[4:6]) // as it was signed
+		intact = extra == c.checksumSize() && c.cipher.VerifyChecksum(c.key, slices.Concat(plain, header), body[len(plain):], c.in.usage)
 	}
 	if !intact {
 		return nil, false, badToken("was changed on its way")

@@ -61,6 +61,22 @@ func TestFillerIsTakenOff(t *testing.T) {
 	}
 }
 
+func TestUnknownFlagsAreIgnoredButCovered(t *testing.T) {
+	for _, seal := range []bool{false, true} {
+		sender, receiver := contexts(t, ciphers[0])
+		sender.out.flags |= 0x80
+		token, _ := sender.Wrap([]byte("message"), seal)
+		changed := slices.Clone(token)
+		changed[2] ^= 0x40
+		if _, _, err := receiver.Unwrap(changed); err == nil {
+			t.Errorf("seal %t: a token with a changed flag was taken", seal)
+		}
+		if got, _, err := receiver.Unwrap(token); string(got) != "message" {
+			t.Errorf("seal %t: got %q, %v", seal, got, err)
+		}
+	}
+}
+
 func TestOnlyThePeersNextTokenIsTaken(t *testing.T) {
 	for _, seal := range []bool{false, true} {
 		sender, receiver := contexts(t, ciphers[0])
