@@ -60,7 +60,7 @@ func (c *restCatalog) get(t *testing.T, path string) []byte {
 
 // A table's main branch has the snapshots from oldest to head.
 type table struct {
-	path         string
+	name, path   string
 	oldest, head int64
 }
 
@@ -80,7 +80,7 @@ func (c *restCatalog) newTable(t *testing.T) *table {
 	c.tables++
 	name := fmt.Sprint("t", c.tables)
 	c.post(t, c.namespace+"/tables", createJSON(name, schemaJSON(t)))
-	tbl, s := &table{path: c.namespace + "/tables/" + name, oldest: 1}, newSocket(t, c.Addr)
+	tbl, s := &table{name: name, path: c.namespace + "/tables/" + name, oldest: 1}, newSocket(t, c.Addr)
 	for range snapshots {
 		must(t, tbl.commit(s))
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -167,14 +166,15 @@ func (c *contest) metastore(t *testing.T) {
 	if !leftOut(hiveReference) {
 		pair = append(pair, newCatalog(t, hiveReference, rig.HiveReference(t, m.URI), "/v1", "theirs", true))
 	}
-	ours := newCatalog(t, lakegateStrict, rig.Door(t, rig.DoorConfig{URI: m.URI}).Server, "/v1/hive", "ours", true)
+	const database = "ours"
+	ours := newCatalog(t, lakegateStrict, rig.Door(t, rig.DoorConfig{URI: m.URI}).Server, "/v1/hive", database, true)
 	pair = append(pair, ours)
 	c.row(t, "hive-load", func(t *testing.T) []figure {
 		sides, _ := c.loads(t, pair)
 		return compare(t, sides...)
 	})
 	c.row(t, "hive-commit", func(t *testing.T) []figure {
-		return c.commits(t, pair, 1, m.swaps(t, hive.TableName{Database: "ours", Table: path.Base(ours.newTable(t).path)}))
+		return c.commits(t, pair, 1, m.swaps(t, hive.TableName{Database: database, Table: ours.newTable(t).name}))
 	})
 }
 

@@ -96,7 +96,8 @@ func (m metastore) getPartitions(t *testing.T) [][]byte {
 	return [][]byte{thriftCall("get_partitions", name, noLimit)}
 }
 
-// swaps makes the five calls of a commit, with a new value for each parameter that a commit changes, and does nothing else.
+// swaps makes the five calls of a commit, and does nothing else.
+// Each parameter that a commit changes gets a new value of the same length.
 func (m metastore) swaps(t *testing.T, name hive.TableName) side {
 	ctx, n := t.Context(), 0
 	return side{name: bareMetastore, server: m.Server, java: true, clients: []client{func() error {
@@ -115,7 +116,7 @@ func (m metastore) swaps(t *testing.T, name hive.TableName) side {
 		params := table.Parameters()
 		n++
 		for _, key := range changedByACommit {
-			params[key] = fmt.Sprint(n)
+			params[key] = fmt.Sprintf("%0*d", len(params[key]), n)
 		}
 		return m.client.AlterTable(ctx, lock, name, table.WithParameters(params), keepStatistics)
 	}}}
