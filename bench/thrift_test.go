@@ -29,6 +29,7 @@ var (
 	keepStatistics   = map[string]string{"DO_NOT_UPDATE_STATS": "true"}
 	changedByACommit = []string{
 		"metadata_location", "previous_metadata_location", "current-snapshot-id", "current-snapshot-timestamp-ms", "current-snapshot-summary",
+		"numFiles", "numRows", "totalSize",
 	}
 )
 

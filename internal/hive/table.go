@@ -114,6 +114,10 @@ const (
 	storageInputFormat  = 3
 	storageOutputFormat = 4
 	storageSerDe        = 7
+	storageBucketedBy   = 8
+	storageSortedBy     = 9
+	storageParameters   = 10
+	storageSkew         = 11
 )
 
 // Format names the Java classes that read and write a table.
@@ -122,12 +126,18 @@ type Format struct{ Input, Output, SerDe string }
 // Column is a column as Hive sees it.
 type Column struct{ Name, Type, Comment string }
 
-// NewStorage returns a descriptor with no columns and no location.
+// NewStorage returns a descriptor with no columns and no location. Its other collections are
+// empty and not unset, which would cost the server a DELETE for each in every alter.
 func NewStorage(f Format) Storage {
+	noSkew := wire.Args(wire.StringList(nil), wire.List{Elem: wire.TypeList}, wire.Map{Key: wire.TypeList, Elem: wire.TypeString})
 	return Storage{
 		{ID: storageInputFormat, Value: wire.String(f.Input)},
 		{ID: storageOutputFormat, Value: wire.String(f.Output)},
 		{ID: storageSerDe, Value: wire.Struct{{ID: 2, Value: wire.String(f.SerDe)}, {ID: 3, Value: wire.StringMap(nil)}}},
+		{ID: storageBucketedBy, Value: wire.StringList(nil)},
+		{ID: storageSortedBy, Value: wire.StructList()},
+		{ID: storageParameters, Value: wire.StringMap(nil)},
+		{ID: storageSkew, Value: noSkew},
 	}
 }
 

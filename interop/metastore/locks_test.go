@@ -12,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/commit"
 	"github.com/lakegate/lakegate/internal/commit/committest"
 	"github.com/lakegate/lakegate/internal/errs"
+	"github.com/lakegate/lakegate/internal/hive"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/iceberg"
 	"github.com/lakegate/lakegate/internal/source/hms"
@@ -19,14 +20,28 @@ import (
 	"github.com/lakegate/lakegate/interop/rig"
 )
 
-// expectedPointer returns the condition of the last alter.
-func expectedPointer(proxy *faultproxy.Proxy) (pointer string) {
+func lastAlter(proxy *faultproxy.Proxy) (args wire.Struct) {
 	for _, call := range proxy.Calls() {
 		if call.Name == alterTable {
-			pointer = wire.Get[wire.Map](wire.Get[wire.Struct](call.Body, 4), 1).Strings()["expected_parameter_value"]
+			args = call.Body
 		}
 	}
-	return pointer
+	return args
+}
+
+// expectedPointer returns the condition of the last alter.
+func expectedPointer(proxy *faultproxy.Proxy) string {
+	return wire.Get[wire.Map](wire.Get[wire.Struct](lastAlter(proxy), 4), 1).Strings()["expected_parameter_value"]
+}
+
+// collectionsOf returns the ids of the lists, maps and structs in a table's storage descriptor.
+func collectionsOf(t hive.Table) (ids []int16) {
+	for _, field := range t.Storage() {
+		if slices.Contains([]wire.Type{wire.TypeList, wire.TypeMap, wire.TypeStruct}, field.Value.Type()) {
+			ids = append(ids, field.ID)
+		}
+	}
+	return ids
 }
 
 // startCommit commits in the background, and returns when the fault has befallen it.
@@ -50,6 +65,8 @@ func testCallsOfACommit(f *fixture) {
 	calls := slices.DeleteFunc(methods(proxy.Calls()), func(name string) bool { return name == "getStatus" })
 	f.equal("calls", calls, []string{"get_table_req", "lock", "get_table_req", alterTable, "unlock"})
 	f.equal("condition", expectedPointer(proxy), created.MetadataLocation)
+	f.equal("collections, of which a server would clear each that is unset",
+		collectionsOf(hive.Table(wire.Get[wire.Struct](lastAlter(proxy), 3))), collectionsOf(f.stored("t")))
 
 	g, proxy = f.proxied(hms.Options{OmitExpectedPointer: true})
 	f.ok(f.commit(g, "t", set("k", "2")))
