@@ -81,6 +81,19 @@ func (o object) embedded(key string) object { return decode[object]([]byte(o.tex
 // field returns a string field of a struct, which is written {"1": {"str": "text"}}.
 func (o object) field(id string) string { return decode[object](o[id]).text("str") }
 
+// record returns a field that is a struct, which is written {"1": {"rec": {…}}}.
+func (o object) record(id string) object { return decode[object](decode[object](o[id])["rec"]) }
+
+// records returns a field that is a list of structs, which is written {"1": {"lst": ["rec", 1, {…}]}}.
+func (o object) records(id string) (items []object) {
+	const header = 2
+	list := decode[[]jsontext.Value](decode[object](o[id])["lst"])
+	for _, item := range list[min(header, len(list)):] {
+		items = append(items, decode[object](item))
+	}
+	return items
+}
+
 // nameBefore returns the name that an altered table had, or the zero name.
 func (o object) nameBefore() TableName {
 	if before := o.embedded("tableObjBeforeJson"); before.field("1") != "" {

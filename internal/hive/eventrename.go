@@ -48,7 +48,7 @@ func (e Event) Renamed(rename func(TableName) (_ TableName, visible bool)) Event
 		return e.blank()
 	case name.Table == "" && topic != TopicDatabase && topic != TopicFunctions: // its table may be a hidden one
 		return e.blank()
-	case local == name:
+	case local == name && e.body().embedded("tableObjJson").keepsSources(rename):
 		return e
 	case topic == TopicNone, strings.HasSuffix(kind, "_STAT_EVENT"): // their bodies have names elsewhere too
 		return e.blank()
@@ -142,6 +142,16 @@ func (in embedding) renamed(value jsontext.Value, rename func(TableName) (TableN
 	return encode(items)
 }
 
+// keepsSources reports whether each table that a materialized view was built from is visible under its own name.
+func (o object) keepsSources(rename func(TableName) (TableName, bool)) bool {
+	return !slices.ContainsFunc(o.record("16").records("7"), func(source object) bool {
+		table := source.record("1")
+		name := TableName{Database: table.field(inTable.database), Table: table.field(inTable.table)}
+		local, visible := rename(name)
+		return !visible || local != name
+	})
+}
+
 // renamedStruct returns null for one that cannot be read, as it could say anything.
 func (in embedding) renamedStruct(value jsontext.Value, rename func(TableName) (TableName, bool)) jsontext.Value {
 	s := decode[object]([]byte(decode[string](value)))
@@ -150,7 +160,7 @@ func (in embedding) renamedStruct(value jsontext.Value, rename func(TableName) (
 	}
 	name := TableName{Database: s.field(in.database), Table: s.field(in.table)}
 	local, _ := rename(name)
-	if local == name {
+	if local == name && s.keepsSources(rename) {
 		return value
 	}
 	for id, text := range map[string]string{in.database: local.Database, in.table: local.Table} {

@@ -37,7 +37,7 @@ func (m *Method) Needs(args wire.Struct) (needs []Need) {
 	case m == lock:
 		return lockNeeds(args)
 	case m == commitTxn: // whose names need not be all that it changes
-		return []Need{{Right: ToWrite}}
+		needs = []Need{{Right: ToWrite}}
 	}
 	for _, name := range m.Args.Names(args) {
 		name = name.Normal()

@@ -51,7 +51,7 @@ func TestCommittingATransactionCanTouchAnyTable(t *testing.T) {
 	m, _ := hive.LookUp("commit_txn")
 	plain := wire.Args(wire.I64(7))
 	ownTable := plain.With(3, wire.StructList(wire.Args(wire.I64(1), wire.String("d"), wire.String("t"))))
-	if needs := m.Needs(wire.Args(ownTable)); !slices.Equal(needs, []hive.Need{{Right: hive.ToWrite}}) {
+	if needs := m.Needs(wire.Args(ownTable)); !slices.Contains(needs, hive.Need{Right: hive.ToWrite}) {
 		t.Errorf("it needs %v, want write on the catalog", needs)
 	}
 	keyValue := wire.Args(wire.I64(42), wire.String("_meta_key"), wire.String("value"))

@@ -78,7 +78,7 @@ func gather(method string) translation {
 	return func(args wire.Struct, call caller) (wire.Value, error) {
 		const requestCatalog = 4
 		prefix, database := SplitCatalog(args.Text(1))
-		request := args.With(1, wire.String(database))
+		request := build(args, field(1), field(2)).With(1, wire.String(database))
 		if prefix != "" {
 			request = request.With(requestCatalog, wire.String(strings.Trim(prefix, "@#")))
 		}

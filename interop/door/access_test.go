@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/lakegate/lakegate/internal/hive"
+	"github.com/lakegate/lakegate/internal/hive/eventtest"
 	"github.com/lakegate/lakegate/internal/hive/wire"
 	"github.com/lakegate/lakegate/internal/iceberg/icebergtest"
 	"github.com/lakegate/lakegate/interop/rig"
@@ -53,6 +54,7 @@ func testGrants(f fixture) {
 
 	g.checkReads()
 	g.checkEvents(int64(start))
+	g.checkMaterializedView()
 	g.checkWrites()
 	g.checkLocations()
 	g.checkLocks()
@@ -99,6 +101,11 @@ func (g guarded) checkReads() {
 			g.Errorf("tables projected on %q: got %v, want only shown", fields, tables)
 		}
 	}
+	withProjection := []wire.Value{theirs, wire.StringList([]string{"shown", "secret"}), 6: wire.Args(wire.StringList([]string{"owner"}))}
+	for i := 2; i < 6; i++ {
+		withProjection[i] = wire.Bool(false)
+	}
+	g.equal("tables by name, with an argument too many", len(g.allowed("get_table_objects_by_name", withProjection...).(wire.List).Items), 1)
 	g.equal("tables everywhere", len(g.allowed("get_table_meta", wire.String("*"), wire.String("*"), wire.StringList(nil)).(wire.List).Items), 1)
 	g.allowed("get_table", theirs, wire.String("SHOWN"))
 	g.allowed("get_database", wire.String("default"))
@@ -111,11 +118,40 @@ func (g guarded) checkReads() {
 	g.refused(noGrant, "get_master_keys")
 }
 
-func (g guarded) checkEvents(after int64) {
-	events, err := g.client.Events(g.Context(), after, 1000)
+// eventsAfter returns all that the door's events say, with Hive 4's bodies unpacked.
+func (g guarded) eventsAfter(id int64) (text string) {
+	events, err := g.client.Events(g.Context(), id, 1000)
 	g.ok(err)
-	if text := fmt.Sprint(events); strings.Contains(text, "secret") || strings.Contains(text, g.other) || !strings.Contains(text, "shown") {
+	for _, e := range events {
+		body, err := eventtest.Body(e)
+		g.ok(err)
+		text += fmt.Sprint(wire.Struct(e).Without(eventtest.Message), body)
+	}
+	return strings.ReplaceAll(text, `\`, "")
+}
+
+func (g guarded) checkEvents(after int64) {
+	if text := g.eventsAfter(after); strings.Contains(text, "secret") || strings.Contains(text, g.other) || !strings.Contains(text, "shown") {
 		g.Errorf("the events do not follow the grants: %s", text)
+	}
+}
+
+// Hive 4 gives the whole of each table that a materialized view was built from.
+func (g guarded) checkMaterializedView() {
+	const creationField, sourcesField, typeField, none = 16, 7, 12, wire.I64(0)
+	start, err := g.client.CurrentEvent(g.Context())
+	g.ok(err)
+	secret := g.call("get_table_req", wire.Args(wire.String(g.theirs), wire.String("secret")))
+	creation := wire.Args(wire.String("hive"), wire.String(g.mine), wire.String("view"), wire.Set(wire.StringList([]string{g.theirs + ".secret"}))).
+		With(sourcesField, wire.StructList(wire.Args(wire.Get[wire.Struct](secret.(wire.Struct), 1), none, none, none)))
+	view := hive.Table(g.table(g.mine, "view", g.mine+"/view")).WithParameters(nil).WithViewText("SELECT 1")
+	g.call("create_table", wire.Struct(view).With(typeField, wire.String("MATERIALIZED_VIEW")).With(creationField, creation))
+
+	read := fmt.Sprint(g.allowed("get_table", wire.String(g.mine), wire.String("view")))
+	for what, text := range map[string]string{"table": read, "event": g.eventsAfter(start)} {
+		if strings.Contains(text, "apart/secret") || !strings.Contains(text, "SELECT 1") {
+			g.Errorf("the view's %s does not follow the grants: %s", what, text)
+		}
 	}
 }
 

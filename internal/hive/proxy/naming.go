@@ -175,7 +175,7 @@ func (p *Proxy) local(source hive.TableName) (_ hive.TableName, visible bool, _ 
 // toLocal gives a reply the local names, and leaves out what is hidden or that the caller may not read.
 func (c *call) toLocal(ctx context.Context, reply wire.Struct) (wire.Struct, error) {
 	topic := c.method.Topic
-	if c.Rule.Transparent() && c.restriction == "" || len(c.localOf) == 0 && (topic == hive.TopicTable || topic == hive.TopicPartitions) {
+	if c.Rule.Transparent() && c.restriction == "" || len(c.localOf) == 0 && topic == hive.TopicPartitions {
 		return reply, nil
 	}
 	if len(reply) == 1 && reply[0].ID != 0 {
