@@ -22,6 +22,7 @@ const (
 	lakegateRelaxed = "lakegate, 2s"
 	bareHandler     = "bare net/http"
 	bareGathering   = "bare, in one write"
+	bareFresh       = "bare, with the pointer"
 	reference       = "reference"
 	seaweed         = "SeaweedFS"
 	nessie          = "Nessie"
@@ -33,6 +34,9 @@ const (
 var works = []work{
 	{"load", "load, 16 clients, native", perSecond, []target{
 		{lakegate, reference, 15}, {lakegate, fastestPeer, 15}, {lakegate, bareHandler, 0.7}, {lakegate, bareGathering, 0},
+	}},
+	{"load-floor", "load, 16 clients", perSecond, []target{
+		{bareGathering, reference, 0}, {bareFresh, reference, 0}, {lakegate, reference, 0}, {lakegate, bareFresh, 0},
 	}},
 	{"commit", "commit, 1 writer, native", perSecond, []target{{lakegate, reference, 5}}},
 	{"commit8", "commit, 8 writers on 8 tables, native", perSecond, []target{{lakegate, reference, 5}}},
@@ -58,10 +62,10 @@ func TestPeers(t *testing.T) {
 	// The test bed tunes a JVM to start fast, which would flatter lakegate. This option changes nothing, and takes that tuning's place.
 	t.Setenv("JAVA_OPTS", cmp.Or(os.Getenv("JAVA_OPTS"), "-XX:+TieredCompilation"))
 	c := &contest{
-		selection: selectRows(t, []string{"load", "commit", "commit8", "memory", "start", "get-table", "hive-load", "hive-commit"}, "get-partitions", "busy-hive2"),
+		selection: selectRows(t, []string{"load", "commit", "commit8", "memory", "start", "get-table", "hive-load", "hive-commit"}, "load-floor", "get-partitions", "busy-hive2"),
 		report:    report{works: works, figures: map[string][]figure{}},
 	}
-	if c.hasAny("load", "commit", "commit8", "memory", "start") {
+	if c.hasAny("load", "load-floor", "commit", "commit8", "memory", "start") {
 		t.Run("native", c.native)
 	}
 	if c.hasAny("get-table", "get-partitions", "hive-load", "hive-commit") {
@@ -115,6 +119,11 @@ func (c *contest) native(t *testing.T) {
 		body := catalogs[0].get(t, tables[0].path)
 		return compare(t, slices.Insert(sides, 1, bareLoads(t, bareHandler, body, readers), bareLoads(t, bareGathering, body, readers))...)
 	})
+	c.row(t, "load-floor", func(t *testing.T) []figure {
+		sides, tables := c.loads(t, pair)
+		body := pair[0].get(t, tables[0].path)
+		return compare(t, append(sides, bareLoads(t, bareGathering, body, readers), bareLoads(t, bareFresh, body, readers))...)
+	})
 	// Nessie refuses to remove a snapshot.
 	c.row(t, "commit", func(t *testing.T) []figure { return c.commits(t, withSeaweed(t), 1) })
 	c.row(t, "commit8", func(t *testing.T) []figure { return c.commits(t, withSeaweed(t), 8) })
@@ -150,7 +159,8 @@ func bareLoads(t *testing.T, name string, body []byte, clients int) side {
 		t.Fatalf("build the bare handler: %v\n%s", err, out)
 	}
 	must(t, os.WriteFile(file, body, 0o600))
-	bare := &restCatalog{Server: rig.Executable(t, program, fmt.Sprint("-gather=", name == bareGathering), file), name: name}
+	flags := map[string][]string{bareGathering: {"-gather"}, bareFresh: {"-gather", "-state", t.TempDir()}}[name]
+	bare := &restCatalog{Server: rig.Executable(t, program, append(flags, file)...), name: name}
 	return bare.loads(t, &table{path: "/"}, clients)
 }
 

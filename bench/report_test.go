@@ -116,8 +116,16 @@ func (w work) line(goal target, ours, theirs figure) string {
 	if ratio < goal.ratio {
 		verdict = "**no**"
 	}
-	return fmt.Sprintf("| %s%s | %s | %s | %s | %s× | %s | %s | %d |\n", w.title, strings.TrimPrefix(ours.server, lakegate),
+	return fmt.Sprintf("| %s%s | %s | %s | %s | %s× | %s | %s | %d |\n", w.title, subject(ours.server),
 		w.withSpread(ours), against, w.withSpread(theirs), number(ratio), wanted, verdict, ours.errors+theirs.errors)
+}
+
+// subject says whose figure a line gives, where that is not plain lakegate's.
+func subject(server string) string {
+	if variant, ours := strings.CutPrefix(server, lakegate); ours {
+		return variant
+	}
+	return ": " + server
 }
 
 // withSpread gives a median, and half the range of the runs.

@@ -1,7 +1,8 @@
 // Command bare answers every request with one file's bytes, and does nothing else. With -gather it sends
 // each reply in one system call, as lakegate does, which is the least that a server on net/http can do.
+// With -state it first reads a table's pointer from SQLite, which is the least that a fresh load must do.
 //
-// Usage: bare [-gather] FILE PORT
+// Usage: bare [-gather] [-state DIR] FILE PORT
 package main
 
 import (
@@ -19,8 +20,9 @@ import (
 
 func main() {
 	gather := flag.Bool("gather", false, "send each reply in one system call")
+	dir := flag.String("state", "", "read a pointer from a database in this folder before each reply")
 	if flag.Parse(); flag.NArg() != 2 {
-		log.Fatal("usage: bare [-gather] FILE PORT")
+		log.Fatal("usage: bare [-gather] [-state DIR] FILE PORT")
 	}
 	body, err := os.ReadFile(flag.Arg(0))
 	if err != nil {
@@ -36,11 +38,16 @@ func main() {
 		w.Header().Set("Content-Length", length)
 		_, _ = w.Write(body) // The client counts what it misses.
 	}
-	if !*gather {
-		log.Fatal(http.Serve(listener, http.HandlerFunc(answer)))
+	server, handle := http.Server{}, answer
+	if *gather {
+		server.ConnContext = admit.ConnContext
+		listener = admit.New(admit.Limits{Connections: math.MaxInt64}, slog.Default()).Limit(listener)
+		handle = func(w http.ResponseWriter, r *http.Request) { admit.Gather(w, r, body, func() { answer(w, r) }) }
 	}
-	server := http.Server{ConnContext: admit.ConnContext, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		admit.Gather(w, r, body, func() { answer(w, r) })
-	})}
-	log.Fatal(server.Serve(admit.New(admit.Limits{Connections: math.MaxInt64}, slog.Default()).Limit(listener)))
+	if server.Handler = http.HandlerFunc(handle); *dir != "" {
+		if server.Handler, err = afterPointerRead(*dir, server.Handler); err != nil {
+			log.Fatal(err)
+		}
+	}
+	log.Fatal(server.Serve(listener))
 }
