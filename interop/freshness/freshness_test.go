@@ -103,9 +103,11 @@ func (m metastore) testWriters(t *testing.T) {
 			own, name := &writer{w.client, rand.New(rand.NewPCG(w.r.Uint64(), 0)), w.location}, allTables()[i]
 			group.Go(func() error {
 				what, err := own.changeTable(t.Context(), name)
-				if hive.Threw(err, hive.Meta) || hive.Threw(err, hive.InvalidOperation) { // 2.3 fails some concurrent writes
+				if isRefusal(err) {
 					refused.Add(1)
-				} else if err != nil {
+					err = own.announce(t.Context(), name)
+				}
+				if err != nil {
 					return fmt.Errorf("%s on %s: %w", what, name, err)
 				}
 				if err := w.compare(t.Context(), func(r *read) bool { return r.table == name }); err != nil {
@@ -131,6 +133,25 @@ func (m metastore) testWriters(t *testing.T) {
 		t.Error("no event id was repeated")
 	}
 	w.checkCached()
+}
+
+// isRefusal reports whether an error is one with which 2.3 fails some concurrent writes.
+func isRefusal(err error) bool {
+	return hive.Threw(err, hive.Meta) || hive.Threw(err, hive.InvalidOperation)
+}
+
+// announce alters a Hive table after a change was refused halfway: its statistics may have changed, with no event yet.
+func (w *writer) announce(ctx context.Context, name hive.TableName) error {
+	const attempts = 20
+	for attempt := 1; ; attempt++ {
+		t, err := w.Table(ctx, name)
+		if err == nil && (kindOf(t) == plain || kindOf(t) == withPartitions) {
+			err = w.touch(ctx, t)
+		}
+		if !isRefusal(err) || attempt == attempts {
+			return err
+		}
+	}
 }
 
 // changeTable makes a random change that suits what the name holds.
